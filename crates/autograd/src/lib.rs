@@ -1,0 +1,3 @@
+//! Automatic differentiation, for Gradine.
+
+#![forbid(unsafe_code)]

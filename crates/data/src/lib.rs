@@ -1,0 +1,3 @@
+//! File readers, preprocessing and batching, for Gradine.
+
+#![forbid(unsafe_code)]

@@ -1,0 +1,3 @@
+//! Layers, initialisers and losses, for Gradine.
+
+#![forbid(unsafe_code)]

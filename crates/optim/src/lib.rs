@@ -1,0 +1,3 @@
+//! Optimizers, schedules and gradient clipping, for Gradine.
+
+#![forbid(unsafe_code)]

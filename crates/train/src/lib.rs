@@ -1,0 +1,3 @@
+//! The training loop, metrics and checkpoints, for Gradine.
+
+#![forbid(unsafe_code)]
