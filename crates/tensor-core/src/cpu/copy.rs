@@ -1,0 +1,147 @@
+//! Copies between any two layouts, transposing in tiles where they disagree.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{u32x4, u64x2};
+
+use super::simd::{load, store};
+use super::walk::{Axis, Walk, read_run};
+use super::{SharedPtr, TASK_ELEMENTS};
+use crate::layout::Layout;
+use crate::{Element, parallel_for};
+
+/// The side of a transposed tile, whose source and target lines fit in the first-level cache.
+const TILE: usize = 64;
+
+/// Copies the elements of `source` that `from` names to those of `target` that `to` names.
+pub fn copy<T: Element>(source: &[T], from: &Layout, target: &mut [T], to: &Layout) {
+    if from.len() == 0 {
+        return;
+    }
+    assert!(from.shape == to.shape && !to.is_expanded(), "a copy's layouts must match");
+    assert!(from.last_offset() < source.len() && to.last_offset() < target.len());
+    let order = to.memory_order();
+    let mut walk = Walk::new([&from.permute(&order), &to.permute(&order)]);
+    let target = SharedPtr(target.as_mut_ptr());
+
+    let along_source = walk.outer.iter().position(|axis| axis.strides[0] == 1);
+    match (walk.run.strides, along_source) {
+        ([from_stride, 1], Some(axis)) if from_stride > 1 => {
+            let along_source = walk.outer.remove(axis);
+            copy_tiles(source, target, &walk, along_source);
+        }
+        _ => copy_runs(source, target, &walk),
+    }
+}
+
+fn copy_runs<T: Element>(source: &[T], target: SharedPtr<T>, walk: &Walk<2>) {
+    let len = walk.runs() * walk.run.size;
+    let [from_stride, to_stride] = walk.run.strides;
+    parallel_for(len.div_ceil(TASK_ELEMENTS), |task| {
+        walk.for_each_run(task * TASK_ELEMENTS..len.min((task + 1) * TASK_ELEMENTS), |run, [from, to]| {
+            // SAFETY: `copy` checked that the target layout is in bounds, and it names each element once.
+            unsafe {
+                if to_stride == 1 {
+                    read_run(
+                        &source[from..],
+                        from_stride,
+                        std::slice::from_raw_parts_mut(target.at(to), run.len()),
+                    );
+                } else {
+                    (0..run.len())
+                        .for_each(|i| *target.at(to + i * to_stride) = source[from + i * from_stride]);
+                }
+            }
+        });
+    });
+}
+
+/// The source is contiguous along `along_source` and the target along the walk's run.
+fn copy_tiles<T: Element>(source: &[T], target: SharedPtr<T>, walk: &Walk<2>, along_source: Axis<2>) {
+    let along_target = walk.run;
+    let (across, down) = (along_target.size.div_ceil(TILE), along_source.size.div_ceil(TILE));
+    let tiles = walk.runs() * down * across;
+    let per_task = TASK_ELEMENTS / (along_source.size.min(TILE) * along_target.size.min(TILE));
+    parallel_for(tiles.div_ceil(per_task), |task| {
+        for tile in task * per_task..tiles.min((task + 1) * per_task) {
+            let (plane, column, row) =
+                (tile / (across * down), tile / across % down * TILE, tile % across * TILE);
+            let corner = walk.offsets_at(plane * along_target.size);
+            let [from, to] = along_source.forward(along_target.forward(corner, row), column);
+            let shape = [TILE.min(along_target.size - row), TILE.min(along_source.size - column)];
+            let strides = [along_target.strides[0], along_source.strides[1]];
+            // SAFETY: `copy` checked that both layouts are in bounds, and tiles do not overlap.
+            unsafe { transpose(source[from..].as_ptr(), target.at(to), shape, strides) };
+        }
+    });
+}
+
+/// Writes the transpose of a matrix of the given shape. `strides` are the two row strides.
+///
+/// # Safety
+/// Both matrices must be in bounds, and nobody else may use the target.
+pub unsafe fn transpose<T: Element>(
+    source: *const T,
+    target: *mut T,
+    shape: [usize; 2],
+    strides: [usize; 2],
+) {
+    // SAFETY: the caller's promise. Elements move as integers of their own size.
+    unsafe {
+        vectorized!(|simd| match size_of::<T>() {
+            4 => transpose_blocks::<_, u32x4<_>, 4>(simd, source.cast(), target.cast(), shape, strides),
+            8 => transpose_blocks::<_, u64x2<_>, 2>(simd, source.cast(), target.cast(), shape, strides),
+            _ => transpose_elements(source, target, [0..shape[0], 0..shape[1]], strides),
+        });
+    }
+}
+
+/// [`transpose`] in square blocks of `N` vectors.
+#[inline(always)]
+unsafe fn transpose_blocks<S: Simd, V: SimdBase<S>, const N: usize>(
+    simd: S,
+    source: *const V::Element,
+    target: *mut V::Element,
+    [rows, columns]: [usize; 2],
+    strides @ [from_stride, to_stride]: [usize; 2],
+) {
+    let (block_rows, block_columns) = (rows / N * N, columns / N * N);
+    // SAFETY: the blocks and the two margins cover the matrix exactly.
+    unsafe {
+        for row in (0..rows / N).map(|block| block * N) {
+            for column in (0..columns / N).map(|block| block * N) {
+                let mut block = [V::splat(simd, Default::default()); N];
+                for (i, vector) in block.iter_mut().enumerate() {
+                    *vector = load(simd, source.add((row + i) * from_stride + column));
+                }
+                // Interleaving the two halves log₂ N times transposes the block.
+                for _ in 0..N.ilog2() {
+                    let before = block;
+                    for i in 0..N / 2 {
+                        (block[2 * i], block[2 * i + 1]) = before[i].interleave(before[i + N / 2]);
+                    }
+                }
+                for (i, vector) in block.into_iter().enumerate() {
+                    store(vector, target.add((column + i) * to_stride + row));
+                }
+            }
+        }
+        transpose_elements(source, target, [0..block_rows, block_columns..columns], strides);
+        transpose_elements(source, target, [block_rows..rows, 0..columns], strides);
+    }
+}
+
+/// [`transpose`] for some rows and columns, one element at a time.
+#[inline(never)]
+unsafe fn transpose_elements<T: Copy>(
+    source: *const T,
+    target: *mut T,
+    [rows, columns]: [std::ops::Range<usize>; 2],
+    [from_stride, to_stride]: [usize; 2],
+) {
+    for row in rows {
+        for column in columns.clone() {
+            // SAFETY: the caller's promise.
+            unsafe { *target.add(column * to_stride + row) = *source.add(row * from_stride + column) };
+        }
+    }
+}

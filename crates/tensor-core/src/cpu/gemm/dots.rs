@@ -1,0 +1,100 @@
+//! Thin products as dot products, for operands that are both contiguous along the sum.
+//!
+//! This is a layer's forward pass on a few samples: it reads each weight once, where it lies.
+
+use fearless_simd::prelude::*;
+
+use super::{Addend, Matrix, Product};
+use crate::cpu::simd::{Scalar, Vector, load};
+
+/// Shorter sums would spend their time adding up lanes.
+pub const MIN_DEPTH: usize = 16;
+
+pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>) {
+    let is_wide = a.rows <= b.columns;
+    let (few, many) = if is_wide { (a, b.transposed()) } else { (b.transposed(), a) };
+    let mut finish = |of_few: usize, of_many: usize, dot: T| {
+        let (row, column) = if is_wide { (of_few, of_many) } else { (of_many, of_few) };
+        let out = &mut out.row(row)[column];
+        *out = match addend {
+            Addend::Nothing => dot,
+            Addend::Bias(bias) => dot + bias[column],
+            Addend::Output => dot + *out,
+        };
+    };
+    vectorized!(|simd| match few.rows {
+        1 => all_pairs::<T, _, 1, 8>(simd, few, many, &mut finish),
+        3 => all_pairs::<T, _, 3, 3>(simd, few, many, &mut finish),
+        _ => all_pairs::<T, _, 2, 4>(simd, few, many, &mut finish),
+    });
+}
+
+/// Passes `finish` the dot product of each row of `few` with each row of `many`.
+#[inline(always)]
+fn all_pairs<T: Scalar, S: Simd, const FEW: usize, const MANY: usize>(
+    simd: S,
+    few: Matrix<'_, T>,
+    many: Matrix<'_, T>,
+    finish: &mut impl FnMut(usize, usize, T),
+) {
+    for first_many in (0..many.rows).step_by(MANY) {
+        for first_few in (0..few.rows).step_by(FEW) {
+            // A tile that sticks out repeats the last row, and drops those results.
+            let left = std::array::from_fn(|i| few.at((first_few + i).min(few.rows - 1), 0));
+            let right = std::array::from_fn(|j| many.at((first_many + j).min(many.rows - 1), 0));
+            // SAFETY: each pointer starts a contiguous row, and all rows have this length.
+            let dots = unsafe { tile::<T, S, FEW, MANY>(simd, left, right, few.columns) };
+            for (of_few, dots) in (first_few..few.rows).zip(dots) {
+                for (of_many, dot) in (first_many..many.rows).zip(dots) {
+                    finish(of_few, of_many, dot);
+                }
+            }
+        }
+    }
+}
+
+/// # Safety
+/// Each pointer must be valid for `len` elements.
+#[inline(always)]
+unsafe fn tile<T: Scalar, S: Simd, const FEW: usize, const MANY: usize>(
+    simd: S,
+    left: [*const T; FEW],
+    right: [*const T; MANY],
+    len: usize,
+) -> [[T; MANY]; FEW] {
+    /// Starting afresh this often keeps long sums accurate.
+    const SEGMENT: usize = 4096;
+    let lanes = Vector::<T, S>::LEN;
+    let body = len / lanes * lanes;
+    let mut dots = [[T::zero(); MANY]; FEW];
+    // SAFETY: every position is below `len`.
+    unsafe {
+        for start in (0..body).step_by(SEGMENT) {
+            let mut sums = [[Vector::<T, S>::splat(simd, T::zero()); MANY]; FEW];
+            let (mut position, end) = (start, body.min(start + SEGMENT));
+            while position < end {
+                for j in 0..MANY {
+                    let b: Vector<T, S> = load(simd, right[j].add(position));
+                    for i in 0..FEW {
+                        sums[i][j] =
+                            b.mul_add(load::<S, Vector<T, S>>(simd, left[i].add(position)), sums[i][j]);
+                    }
+                }
+                position += lanes;
+            }
+            for i in 0..FEW {
+                for j in 0..MANY {
+                    dots[i][j] += sums[i][j].reduce_sum();
+                }
+            }
+        }
+        for position in body..len {
+            for i in 0..FEW {
+                for j in 0..MANY {
+                    dots[i][j] += *left[i].add(position) * *right[j].add(position);
+                }
+            }
+        }
+    }
+    dots
+}

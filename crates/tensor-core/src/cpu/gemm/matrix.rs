@@ -1,0 +1,121 @@
+//! Borrowed matrices whose bounds are checked once, when they are made.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use crate::cpu::SharedPtr;
+
+/// A matrix with any strides. Its rows may overlap.
+#[derive(Clone, Copy)]
+pub struct Matrix<'a, T> {
+    pub(super) start: SharedPtr<T>,
+    pub(super) rows: usize,
+    pub(super) columns: usize,
+    pub(super) row_stride: usize,
+    pub(super) column_stride: usize,
+    borrow: PhantomData<&'a [T]>,
+}
+
+impl<'a, T: Copy> Matrix<'a, T> {
+    pub fn strided(values: &'a [T], shape @ [rows, columns]: [usize; 2], strides: [usize; 2]) -> Self {
+        assert_fits(values.len(), shape, strides);
+        // A dim of size 1 counts as contiguous, whatever its stride.
+        let [row_stride, column_stride] = [0, 1].map(|dim| if shape[dim] == 1 { 1 } else { strides[dim] });
+        let start = SharedPtr(values.as_ptr().cast_mut());
+        Self { start, rows, columns, row_stride, column_stride, borrow: PhantomData }
+    }
+
+    pub fn row_major(values: &'a [T], shape: [usize; 2]) -> Self {
+        Self::strided(values, shape, [shape[1], 1])
+    }
+
+    pub fn transposed(self) -> Self {
+        let Self { rows, columns, row_stride, column_stride, .. } = self;
+        Self { rows: columns, columns: rows, row_stride: column_stride, column_stride: row_stride, ..self }
+    }
+
+    #[inline(always)]
+    pub fn block(self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        assert!(rows.end <= self.rows && columns.end <= self.columns);
+        let start = SharedPtr(self.at(rows.start, columns.start).cast_mut());
+        Self { start, rows: rows.len(), columns: columns.len(), ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn at(&self, row: usize, column: usize) -> *const T {
+        self.start.at(row * self.row_stride + column * self.column_stride)
+    }
+}
+
+/// A matrix to write to. Each row is contiguous, and rows do not overlap.
+pub struct MatrixMut<'a, T> {
+    start: SharedPtr<T>,
+    pub(super) rows: usize,
+    pub(super) columns: usize,
+    pub(super) row_stride: usize,
+    borrow: PhantomData<&'a mut [T]>,
+}
+
+impl<'a, T: Copy> MatrixMut<'a, T> {
+    pub fn strided(values: &'a mut [T], shape @ [rows, columns]: [usize; 2], row_stride: usize) -> Self {
+        assert!(columns <= row_stride);
+        assert_fits(values.len(), shape, [row_stride, 1]);
+        Self { start: SharedPtr(values.as_mut_ptr()), rows, columns, row_stride, borrow: PhantomData }
+    }
+
+    pub fn row_major(values: &'a mut [T], shape: [usize; 2]) -> Self {
+        Self::strided(values, shape, shape[1])
+    }
+
+    #[inline(always)]
+    pub fn block(&mut self, rows: Range<usize>, columns: Range<usize>) -> MatrixMut<'_, T> {
+        self.part(rows, columns)
+    }
+
+    pub fn split_rows(self, row: usize) -> [Self; 2] {
+        [0..row, row..self.rows].map(|rows| self.part(rows, 0..self.columns))
+    }
+
+    pub fn split_columns(self, column: usize) -> [Self; 2] {
+        [0..column, column..self.columns].map(|columns| self.part(0..self.rows, columns))
+    }
+
+    /// A single contiguous column as a single row.
+    pub(super) fn column_as_row(self) -> Self {
+        assert!(self.columns == 1 && self.row_stride == 1);
+        Self { rows: 1, columns: self.rows, row_stride: self.rows, ..self }
+    }
+
+    pub fn row(&mut self, row: usize) -> &mut [T] {
+        assert!(row < self.rows);
+        // SAFETY: the row is in bounds, and `self` is borrowed exclusively.
+        unsafe { std::slice::from_raw_parts_mut(self.at(row, 0), self.columns) }
+    }
+
+    #[inline(always)]
+    pub(super) fn at(&self, row: usize, column: usize) -> *mut T {
+        self.start.at(row * self.row_stride + column)
+    }
+
+    /// Private, because the parts that are alive at once must not overlap.
+    #[inline(always)]
+    fn part(&self, rows: Range<usize>, columns: Range<usize>) -> Self {
+        assert!(rows.end <= self.rows && columns.end <= self.columns);
+        let start = SharedPtr(self.at(rows.start, columns.start));
+        Self {
+            start,
+            rows: rows.len(),
+            columns: columns.len(),
+            row_stride: self.row_stride,
+            borrow: PhantomData,
+        }
+    }
+}
+
+fn assert_fits(len: usize, [rows, columns]: [usize; 2], [row_stride, column_stride]: [usize; 2]) {
+    let is_empty = rows == 0 || columns == 0;
+    assert!(
+        is_empty || (rows - 1) * row_stride + (columns - 1) * column_stride < len,
+        "a matrix is out of bounds"
+    );
+}

@@ -1,0 +1,194 @@
+//! Matrix products: picks a kernel by shape and strides, and cuts the result among the threads.
+//!
+//! Threads never share a sum, and the order of each sum is fixed before the cut, so the number of
+//! threads changes no bit.
+
+mod dots;
+mod general;
+mod matrix;
+mod panels;
+mod tile;
+
+use std::ops::Range;
+
+pub use matrix::{Matrix, MatrixMut};
+use smallvec::{SmallVec, smallvec};
+
+use super::simd::Scalar;
+use super::walk::Walk;
+use crate::layout::Layout;
+use crate::shape::with_size;
+use crate::threads::{available_threads, parallel_each};
+use crate::{Result, Tensor};
+
+/// The fewest multiply-adds that are worth a thread.
+const TASK_WORK: usize = 128 << 10;
+/// A product with no more rows or columns than this reads each element too rarely to repay packing.
+const THIN: usize = 4;
+
+/// What is added to a product before it is stored.
+#[derive(Clone, Copy)]
+pub enum Addend<'a, T> {
+    Nothing,
+    /// One value for each column.
+    Bias(&'a [T]),
+    /// What the output holds already.
+    Output,
+}
+
+impl<T> Addend<'_, T> {
+    fn columns(self, columns: Range<usize>) -> Self {
+        match self {
+            Self::Bias(bias) => Self::Bias(&bias[columns]),
+            other => other,
+        }
+    }
+}
+
+/// `out = a × b + addend`
+struct Product<'a, T> {
+    a: Matrix<'a, T>,
+    b: Matrix<'a, T>,
+    addend: Addend<'a, T>,
+    out: MatrixMut<'a, T>,
+}
+
+#[derive(Clone, Copy)]
+enum Kernel {
+    Dots,
+    Tiles { depth: usize },
+    General,
+}
+
+/// `out = a × b + addend`. Inside a task it stays on that task's thread.
+pub fn multiply<T: Scalar>(a: Matrix<'_, T>, b: Matrix<'_, T>, addend: Addend<'_, T>, out: MatrixMut<'_, T>) {
+    assert!(a.columns == b.rows && a.rows == out.rows && b.columns == out.columns);
+    let mut product = Product { a, b, addend: addend.columns(0..b.columns), out };
+    if a.rows == 0 || b.columns == 0 {
+        return;
+    }
+    let is_column = b.columns == 1 && product.out.row_stride == 1 && !matches!(addend, Addend::Bias(_));
+    if is_column && a.column_stride != 1 {
+        // As a row, the result can be computed a vector at a time.
+        product = Product { a: b.transposed(), b: a.transposed(), addend, out: product.out.column_as_row() };
+    }
+    let kernel = product.kernel();
+    let threads = product.work() / TASK_WORK;
+    if threads < 2 {
+        return product.run(kernel);
+    }
+    parallel_each(product.split(threads.min(available_threads())), |part| part.run(kernel));
+}
+
+impl<T: Scalar> Product<'_, T> {
+    /// In multiply-adds. A thin product is bound by memory, and takes as long as a thicker one.
+    fn work(&self) -> usize {
+        self.a.rows.max(THIN).saturating_mul(self.b.columns.max(THIN)).saturating_mul(self.a.columns)
+    }
+
+    fn kernel(&self) -> Kernel {
+        let Self { a, b, .. } = self;
+        let is_scattered = |matrix: &Matrix<'_, T>| matrix.row_stride > 1 && matrix.column_stride > 1;
+        let is_thin = a.rows.min(b.columns) <= THIN;
+        if is_thin && a.column_stride == 1 && b.row_stride == 1 && a.columns >= dots::MIN_DEPTH {
+            Kernel::Dots
+        } else if !is_thin
+            && self.work() >= TASK_WORK
+            && (is_scattered(a) || is_scattered(b) || !tile::is_tuned())
+        {
+            Kernel::General
+        } else {
+            Kernel::Tiles { depth: panels::depth(a, b) }
+        }
+    }
+
+    fn run(self, kernel: Kernel) {
+        match kernel {
+            Kernel::Dots => dots::multiply(self),
+            Kernel::Tiles { depth } => panels::multiply(self, depth),
+            Kernel::General => general::multiply(self),
+        }
+    }
+
+    /// Up to `count` parts of about equal work.
+    fn split(self, count: usize) -> SmallVec<[Self; 2]> {
+        let Self { a, b, addend, out } = self;
+        let (rows, columns, depth) = (a.rows, b.columns, a.columns);
+        let share = |size: usize, unit: usize| (size * (count / 2) / count + unit / 2) / unit * unit;
+        let (row, column) = (share(rows, 2), share(columns, 16));
+        // A transposed `a` makes a weight gradient. Cutting its rows gives each thread the weights
+        // that it reads in the forward product and writes in the update.
+        let is_weight_gradient = a.column_stride != 1 && rows >= 32;
+        let [first, second] = if column > 0 && columns >= rows && !is_weight_gradient {
+            let [left, right] = out.split_columns(column);
+            [(0..column, left), (column..columns, right)].map(|(part, out)| Self {
+                a,
+                b: b.block(0..depth, part.clone()),
+                addend: addend.columns(part),
+                out,
+            })
+        } else if row > 0 {
+            let [top, bottom] = out.split_rows(row);
+            [(0..row, top), (row..rows, bottom)].map(|(part, out)| Self {
+                a: a.block(part, 0..depth),
+                b,
+                addend,
+                out,
+            })
+        } else {
+            return smallvec![Self { a, b, addend, out }];
+        };
+        let mut parts = first.split(count / 2);
+        parts.extend(second.split(count - count / 2));
+        parts
+    }
+}
+
+/// One product for each index of the leading dims, which `a` and `b` share.
+pub fn batched<T: Scalar>(a: &Tensor<T>, b: &Tensor<T>, bias: Option<&Tensor<T>>) -> Result<Tensor<T>> {
+    let leading = a.rank() - 2;
+    let (rows, depth, columns) = (a.shape()[leading], a.shape()[leading + 1], b.shape()[leading + 1]);
+    let bias = bias.map(Tensor::try_contiguous).transpose()?;
+    let addend = bias.as_ref().map_or(Addend::Nothing, |bias| Addend::Bias(bias.dense_values()));
+    let multiply_at = |[a_offset, b_offset]: [usize; 2], out: &mut [T]| {
+        multiply(
+            matrix_at(a, a_offset),
+            matrix_at(b, b_offset),
+            addend,
+            MatrixMut::row_major(out, [rows, columns]),
+        );
+    };
+
+    Tensor::written_by(&with_size(a.shape(), leading + 1, columns), |out| {
+        if out.is_empty() {
+            return;
+        }
+        if out.len() == rows * columns {
+            return multiply_at([a.layout.offset, b.layout.offset], out);
+        }
+        let corners = |x: &Tensor<T>| Layout {
+            shape: x.shape()[..leading].into(),
+            strides: x.strides()[..leading].into(),
+            offset: x.layout.offset,
+        };
+        let walk = Walk::new([&corners(a), &corners(b)]);
+        let (count, work) = (out.len() / (rows * columns), (rows * columns).saturating_mul(depth.max(1)));
+        // A few large products are better cut up one by one.
+        let is_few_and_large = count < 4 * available_threads() && work >= 16 * TASK_WORK;
+        let per_task = if is_few_and_large { count } else { TASK_WORK.div_ceil(work) };
+        parallel_each(
+            (0..).step_by(per_task).zip(out.chunks_mut(per_task * rows * columns)),
+            |(first, out)| {
+                for (number, out) in (first..).zip(out.chunks_mut(rows * columns)) {
+                    multiply_at(walk.offsets_at(number), out);
+                }
+            },
+        );
+    })
+}
+
+/// The last two dims of `x`, starting at `offset` in its storage.
+fn matrix_at<T: Scalar>(x: &Tensor<T>, offset: usize) -> Matrix<'_, T> {
+    let last_two = |dims: &[usize]| *dims.last_chunk().expect("a matrix has two dims");
+    Matrix::strided(x.storage().get(offset..).unwrap_or_default(), last_two(x.shape()), last_two(x.strides()))
+}

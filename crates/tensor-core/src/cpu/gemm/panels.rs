@@ -1,0 +1,142 @@
+//! Feeds the tile kernel in blocks that fit the caches, and packs an operand only where that pays.
+//!
+//! Operands that are small, or used by few tiles, are read where they lie.
+
+use fearless_simd::prelude::*;
+
+use super::tile::{self, Finish, Panels, ROWS};
+use super::{Addend, Matrix, Product};
+use crate::cpu::copy::transpose;
+use crate::cpu::simd::{Scalar, Vector, load, store};
+use crate::or_panic;
+use crate::storage::Buffer;
+
+/// The most terms that a tile sums before it stores.
+const MAX_DEPTH: usize = 256;
+/// A block of `b` takes about half of a small second-level cache.
+const BLOCK_BYTES: usize = 256 << 10;
+/// An operand up to this size stays in the first-level cache, however it is laid out.
+const NEAR_BYTES: usize = 16 << 10;
+/// The rows of a transposed `a` that are packed at a time: whole tiles and whole cache lines.
+const BAND: usize = 48;
+
+/// How many terms each tile sums at a time.
+pub fn depth<T: Scalar>(a: &Matrix<'_, T>, b: &Matrix<'_, T>) -> usize {
+    // One strip reads `b` once, from memory: a few rows at a time is what the prefetcher follows.
+    let is_streamed = a.rows <= ROWS && b.column_stride == 1 && b.columns * size_of::<T>() >= 1024;
+    let most = if is_streamed { 16 } else { MAX_DEPTH };
+    a.columns.div_ceil(a.columns.div_ceil(most).max(1)).next_multiple_of(4).max(4)
+}
+
+pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, depth: usize) {
+    let (lanes, width) = tile::lanes_and_width::<T>();
+    let terms = a.columns;
+    let is_near = |matrix: Matrix<'_, T>| {
+        depth.min(terms) * matrix.row_stride.max(matrix.columns) * size_of::<T>() <= NEAR_BYTES
+    };
+    let reads_in_place = b.column_stride == 1 && (a.rows <= 2 * ROWS || is_near(b));
+    let in_place_columns = if reads_in_place { b.columns / lanes * lanes } else { 0 };
+    let packs_a = a.column_stride != 1 && b.columns > 2 * width && !is_near(a.transposed());
+
+    let blocks = (b.columns * depth * size_of::<T>()).div_ceil(BLOCK_BYTES);
+    let block_columns = b.columns.div_ceil(blocks).next_multiple_of(width);
+    let scratch = |is_needed: bool, len: usize| is_needed.then(|| or_panic(Buffer::<T>::recycled(len)));
+    let mut b_scratch = scratch(in_place_columns < b.columns, depth * block_columns);
+    let mut a_scratch = scratch(packs_a, depth * BAND);
+
+    let mut first_column = 0;
+    while first_column < b.columns {
+        let limit = if first_column < in_place_columns { in_place_columns } else { b.columns };
+        let columns = first_column..limit.min(first_column + block_columns);
+        // An empty sum still takes one pass, which writes its zeros.
+        for first_term in (0..terms.max(1)).step_by(depth) {
+            let span = first_term..terms.min(first_term + depth);
+            let finish = Finish {
+                accumulate: first_term > 0 || matches!(addend, Addend::Output),
+                bias: match addend {
+                    Addend::Bias(bias) if span.end == terms => Some(&bias[columns.clone()]),
+                    _ => None,
+                },
+            };
+            let block = b.block(span.clone(), columns.clone());
+            let panels = match &mut b_scratch {
+                Some(scratch) if first_column >= in_place_columns => pack(block, width, scratch),
+                _ => Panels { start: block.at(0, 0), row_stride: b.row_stride, panel_stride: width },
+            };
+            let band = if packs_a { BAND } else { a.rows };
+            for first_row in (0..a.rows).step_by(band) {
+                let rows = first_row..a.rows.min(first_row + band);
+                let mut a = a.block(rows.clone(), span.clone());
+                if let Some(scratch) = &mut a_scratch {
+                    pack(a.transposed(), BAND, scratch);
+                    a = Matrix::strided(scratch, [a.rows, a.columns], [1, BAND]);
+                }
+                // SAFETY: packed panels are padded, and those read in place are whole vectors.
+                unsafe { tile::multiply(a, panels, finish, out.block(rows, columns.clone())) };
+            }
+        }
+        first_column = columns.end;
+    }
+}
+
+/// Copies `matrix` into row-major panels of `width` columns, padded with zeros.
+fn pack<T: Scalar>(matrix: Matrix<'_, T>, width: usize, scratch: &mut [T]) -> Panels<T> {
+    let panel_stride = matrix.rows * width;
+    let packed = &mut scratch[..matrix.columns.div_ceil(width) * panel_stride];
+    if !matrix.columns.is_multiple_of(width) {
+        packed[matrix.columns / width * panel_stride..].fill(T::zero());
+    }
+    let target = packed.as_mut_ptr();
+    // SAFETY: `matrix` is in bounds, and `packed` has room for each of its panels.
+    unsafe {
+        if matrix.column_stride == 1 {
+            vectorized!(|simd| pack_rows(simd, matrix, width, target));
+        } else {
+            for (panel, first) in (0..matrix.columns).step_by(width).enumerate() {
+                let source = matrix.block(0..matrix.rows, first..matrix.columns.min(first + width));
+                pack_panel(source, width, target.add(panel * panel_stride));
+            }
+        }
+    }
+    Panels { start: target, row_stride: width, panel_stride }
+}
+
+/// [`pack`] for contiguous rows, read in order.
+#[inline(always)]
+unsafe fn pack_rows<T: Scalar, S: Simd>(simd: S, matrix: Matrix<'_, T>, width: usize, target: *mut T) {
+    let lanes = Vector::<T, S>::LEN;
+    for row in 0..matrix.rows {
+        let (source, mut column, mut panel_row) = (matrix.at(row, 0), 0, target.wrapping_add(row * width));
+        while column < matrix.columns {
+            let (len, mut done) = (width.min(matrix.columns - column), 0);
+            // SAFETY: these `len` elements lie in this row of the matrix and of the panel.
+            unsafe {
+                while done + lanes <= len {
+                    store(load::<S, Vector<T, S>>(simd, source.add(column + done)), panel_row.add(done));
+                    done += lanes;
+                }
+                (done..len).for_each(|i| *panel_row.add(i) = *source.add(column + i));
+            }
+            (column, panel_row) = (column + width, panel_row.wrapping_add(matrix.rows * width));
+        }
+    }
+}
+
+/// [`pack`] for one panel whose rows are not contiguous.
+unsafe fn pack_panel<T: Scalar>(source: Matrix<'_, T>, width: usize, target: *mut T) {
+    // SAFETY: the source is in bounds, and the target has `source.rows` rows of `width`.
+    unsafe {
+        if source.row_stride == 1 {
+            return transpose(
+                source.at(0, 0),
+                target,
+                [source.columns, source.rows],
+                [source.column_stride, width],
+            );
+        }
+        for row in 0..source.rows {
+            (0..source.columns)
+                .for_each(|column| *target.add(row * width + column) = *source.at(row, column));
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! The register-tile kernel: a few rows of the result by a few vectors, summed in registers.
+
+use fearless_simd::prelude::*;
+
+use super::{Matrix, MatrixMut};
+use crate::cpu::simd::{MAX_LANES, Scalar, Vector, load, simd_level, store};
+
+/// The rows of a full tile.
+pub const ROWS: usize = 6;
+
+/// Whether this CPU is one where the tiles beat `matrixmultiply` on large products.
+pub fn is_tuned() -> bool {
+    simd_level() != "baseline"
+}
+
+/// The vectors across a full tile: as many as leave a few of the 16 or 32 registers for operands.
+const fn vectors<T: Scalar, S: Simd>() -> usize {
+    if Vector::<T, S>::LEN * size_of::<T>() == 64 || cfg!(target_arch = "aarch64") { 4 } else { 2 }
+}
+
+/// The elements in a vector, and the columns of a full tile.
+pub fn lanes_and_width<T: Scalar>() -> (usize, usize) {
+    #[inline(always)]
+    fn of<T: Scalar, S: Simd>(_: S) -> (usize, usize) {
+        (Vector::<T, S>::LEN, Vector::<T, S>::LEN * vectors::<T, S>())
+    }
+    vectorized!(|simd| of::<T, _>(simd))
+}
+
+/// The right operand as panels of one tile's width. Rows are padded to whole vectors.
+#[derive(Clone, Copy)]
+pub struct Panels<T> {
+    pub start: *const T,
+    pub row_stride: usize,
+    pub panel_stride: usize,
+}
+
+/// What to add to a tile's sums.
+#[derive(Clone, Copy)]
+pub struct Finish<'a, T> {
+    pub accumulate: bool,
+    pub bias: Option<&'a [T]>,
+}
+
+/// `out = a × b`, finished as asked.
+///
+/// # Safety
+/// `b` must hold `a.columns` rows of `out.columns`, rounded up to whole vectors.
+pub unsafe fn multiply<T: Scalar>(
+    a: Matrix<'_, T>,
+    b: Panels<T>,
+    finish: Finish<'_, T>,
+    mut out: MatrixMut<'_, T>,
+) {
+    assert!(a.rows == out.rows && finish.bias.is_none_or(|bias| bias.len() == out.columns));
+    let mut row = 0;
+    while row < a.rows {
+        let height = match a.rows - row {
+            8 | 4 | 5 => 4,
+            ROWS.. => ROWS,
+            2 | 3 => 2,
+            _ => 1,
+        };
+        let (a, out) =
+            (a.block(row..row + height, 0..a.columns), out.block(row..row + height, 0..out.columns));
+        // SAFETY: the caller's promise, and both blocks have that many rows.
+        unsafe {
+            match height {
+                ROWS => strip::<T, ROWS>(a, b, finish, out),
+                4 => strip::<T, 4>(a, b, finish, out),
+                2 => strip::<T, 2>(a, b, finish, out),
+                _ => strip::<T, 1>(a, b, finish, out),
+            }
+        }
+        row += height;
+    }
+}
+
+/// The tiles of `HEIGHT` rows, left to right, so that those rows of `a` stay in the nearest cache.
+#[inline(never)]
+unsafe fn strip<T: Scalar, const HEIGHT: usize>(
+    a: Matrix<'_, T>,
+    b: Panels<T>,
+    finish: Finish<'_, T>,
+    out: MatrixMut<'_, T>,
+) {
+    #[inline(always)]
+    unsafe fn run<T: Scalar, S: Simd, const HEIGHT: usize>(
+        simd: S,
+        a: Matrix<'_, T>,
+        mut b: Panels<T>,
+        finish: Finish<'_, T>,
+        out: MatrixMut<'_, T>,
+    ) {
+        let (lanes, vectors) = (Vector::<T, S>::LEN, const { vectors::<T, S>() });
+        let mut column = 0;
+        while column < out.columns {
+            // SAFETY: the caller's promise. Each tile is as many vectors wide as its panel.
+            unsafe {
+                match (out.columns - column).div_ceil(lanes) {
+                    4.. if vectors == 4 => {
+                        write(simd, sums::<T, S, HEIGHT, 4>(simd, a, b), finish, &out, column)
+                    }
+                    3 if vectors == 4 => {
+                        write(simd, sums::<T, S, HEIGHT, 3>(simd, a, b), finish, &out, column)
+                    }
+                    2.. => write(simd, sums::<T, S, HEIGHT, 2>(simd, a, b), finish, &out, column),
+                    _ => write(simd, sums::<T, S, HEIGHT, 1>(simd, a, b), finish, &out, column),
+                }
+            }
+            column += lanes * vectors;
+            b.start = b.start.wrapping_add(b.panel_stride);
+        }
+    }
+    // SAFETY: the caller's promise.
+    vectorized!(|simd| unsafe { run::<T, _, HEIGHT>(simd, a, b, finish, out) });
+}
+
+/// The product of `HEIGHT` rows of `a` and `WIDTH` vectors of the first panel.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "indices keep the tile in registers")]
+unsafe fn sums<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
+    simd: S,
+    a: Matrix<'_, T>,
+    b: Panels<T>,
+) -> [[Vector<T, S>; WIDTH]; HEIGHT] {
+    let zero = Vector::<T, S>::splat(simd, T::zero());
+    let mut sums = [[zero; WIDTH]; HEIGHT];
+    let (mut a_column, mut b_row) = (a.at(0, 0), b.start);
+    for _ in 0..a.columns {
+        let mut right = [zero; WIDTH];
+        for j in 0..WIDTH {
+            // SAFETY: the panel's rows have this many vectors.
+            right[j] = unsafe { load(simd, b_row.add(j * Vector::<T, S>::LEN)) };
+        }
+        for i in 0..HEIGHT {
+            // SAFETY: `a` has this many rows.
+            let left = Vector::<T, S>::splat(simd, unsafe { *a_column.add(i * a.row_stride) });
+            for j in 0..WIDTH {
+                sums[i][j] = left.mul_add(right[j], sums[i][j]);
+            }
+        }
+        (a_column, b_row) = (a_column.wrapping_add(a.column_stride), b_row.wrapping_add(b.row_stride));
+    }
+    sums
+}
+
+/// Stores a tile at `column` of `out`, which has `HEIGHT` rows, leaving out what sticks out.
+#[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "indices keep the tile in registers")]
+unsafe fn write<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
+    simd: S,
+    sums: [[Vector<T, S>; WIDTH]; HEIGHT],
+    finish: Finish<'_, T>,
+    out: &MatrixMut<'_, T>,
+    column: usize,
+) {
+    let lanes = Vector::<T, S>::LEN;
+    for j in 0..WIDTH {
+        let column = column + j * lanes;
+        if j == WIDTH - 1 && column + lanes > out.columns {
+            let mut spilled = [[T::zero(); MAX_LANES]; HEIGHT];
+            for i in 0..HEIGHT {
+                sums[i][j].store_slice(&mut spilled[i][..lanes]);
+            }
+            // SAFETY: the caller's promise.
+            return unsafe { write_edge(&spilled, finish, out, column) };
+        }
+        for i in 0..HEIGHT {
+            let mut sum = sums[i][j];
+            // SAFETY: the output and the bias have a whole vector from this column on.
+            unsafe {
+                if finish.accumulate {
+                    sum += load::<S, Vector<T, S>>(simd, out.at(i, column));
+                }
+                if let Some(bias) = finish.bias {
+                    sum += load::<S, Vector<T, S>>(simd, bias.as_ptr().add(column));
+                }
+                store(sum, out.at(i, column));
+            }
+        }
+    }
+}
+
+/// [`write`] for the last columns, which are less than a vector.
+#[inline(never)]
+unsafe fn write_edge<T: Scalar>(
+    sums: &[[T; MAX_LANES]],
+    finish: Finish<'_, T>,
+    out: &MatrixMut<'_, T>,
+    first: usize,
+) {
+    for (lane, column) in (first..out.columns).enumerate() {
+        for (row, sums) in sums.iter().enumerate() {
+            // SAFETY: the element is in bounds, and the caller owns the output.
+            let out = unsafe { &mut *out.at(row, column) };
+            let sum = if finish.accumulate { sums[lane] + *out } else { sums[lane] };
+            *out = finish.bias.map_or(sum, |bias| sum + bias[column]);
+        }
+    }
+}

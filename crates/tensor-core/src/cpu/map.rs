@@ -1,0 +1,169 @@
+//! Runs a formula over tensors: the one driver for broadcasting, tails and threads.
+//!
+//! Only the innermost loop is compiled for each formula.
+
+use fearless_simd::Simd;
+use smallvec::SmallVec;
+
+use super::lanes::Lanes;
+use super::simd::{MAX_LANES, Scalar, load, store};
+use super::traversal::{BLOCK, Reader, Traversal, blocks};
+use super::{SharedPtr, TASK_ELEMENTS};
+use crate::formula::{Evaluator, Formula, Map};
+use crate::layout::Layout;
+use crate::storage::Buffer;
+use crate::{Result, Tensor, or_panic, parallel_for};
+
+const MAX_OPERANDS: usize = 6;
+
+type Operands<T> = SmallVec<[T; MAX_OPERANDS]>;
+
+pub fn map<T: Scalar>(op: Map, inputs: &[&Tensor<T>], shape: &[usize]) -> Result<Tensor<T>> {
+    let traversal = Traversal::new(shape, inputs.iter().map(|input| &input.layout));
+    let mut result = Tensor::recycled_as(traversal.layout.clone())?;
+    let mut job = Job::new(&traversal.layout);
+    job.outputs.push(SharedPtr(result.storage_mut().as_mut_ptr()));
+    job.add_inputs(inputs, &traversal)?;
+    op.evaluate(&job);
+    Ok(result)
+}
+
+pub fn update<T: Scalar>(op: Map, targets: &mut [&mut Tensor<T>], inputs: &[&Tensor<T>]) -> Result<()> {
+    let traversal = Traversal::new(targets[0].shape(), [&targets[0].layout]);
+    let mut job = Job::new(&traversal.layout);
+    for target in targets {
+        if !(target.is_writable() && target.layout.steps_like(&traversal.layout)) {
+            **target = target.copy_into(traversal.layout.clone())?;
+        }
+        let offset = target.layout.offset;
+        let start = SharedPtr(target.storage_mut()[offset..].as_mut_ptr());
+        job.outputs.push(start);
+        job.inputs.push(start);
+    }
+    job.add_inputs(inputs, &traversal)?;
+    op.evaluate(&job);
+    Ok(())
+}
+
+/// Every pointer in a job is valid for `len` elements, and the outputs are the job's alone.
+struct Job<'a, T: Scalar> {
+    len: usize,
+    inputs: Operands<SharedPtr<T>>,
+    /// The inputs that are not in the order of the result, each with its place in `inputs`.
+    readers: Vec<(usize, Reader<'a, T>)>,
+    outputs: Operands<SharedPtr<T>>,
+}
+
+/// A formula's loop: input pointers, output pointers, and a length that is whole vectors.
+type Kernel<'a, T> = dyn Fn(&[SharedPtr<T>], &[SharedPtr<T>], usize) + Sync + 'a;
+
+impl<'a, T: Scalar> Job<'a, T> {
+    fn new(layout: &Layout) -> Self {
+        Self { len: layout.len(), inputs: Operands::new(), readers: Vec::new(), outputs: Operands::new() }
+    }
+
+    fn add_inputs(&mut self, inputs: &[&'a Tensor<T>], traversal: &Traversal) -> Result<()> {
+        for input in inputs {
+            if !input.layout.steps_like(&traversal.layout) {
+                self.readers.push((self.inputs.len(), traversal.reader(input)?));
+            }
+            self.inputs.push(SharedPtr(input.storage()[input.layout.offset..].as_ptr().cast_mut()));
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn run(&self, kernel: &Kernel<'_, T>) {
+        let advanced = |pointers: &[SharedPtr<T>], by: usize| -> Operands<_> {
+            pointers.iter().map(|pointer| SharedPtr(pointer.at(by))).collect()
+        };
+        parallel_for(self.len.div_ceil(TASK_ELEMENTS), |task| {
+            if self.readers.is_empty() {
+                let start = task * TASK_ELEMENTS;
+                let len = TASK_ELEMENTS.min(self.len - start);
+                return run_span(
+                    kernel,
+                    &advanced(&self.inputs, start),
+                    &advanced(&self.outputs, start),
+                    len,
+                );
+            }
+            let mut scratch = or_panic(Buffer::recycled(self.readers.len() * BLOCK));
+            for (block, is_first) in blocks(task, self.len) {
+                let mut inputs = advanced(&self.inputs, block.start);
+                for ((place, reader), scratch) in self.readers.iter().zip(scratch.chunks_mut(BLOCK)) {
+                    inputs[*place] =
+                        SharedPtr(reader.read(block.clone(), scratch, is_first).as_ptr().cast_mut());
+                }
+                run_span(kernel, &inputs, &advanced(&self.outputs, block.start), block.len());
+            }
+        });
+    }
+}
+
+/// Runs the kernel over any length, with the tail padded to a whole vector.
+fn run_span<T: Scalar>(
+    kernel: &Kernel<'_, T>,
+    inputs: &[SharedPtr<T>],
+    outputs: &[SharedPtr<T>],
+    len: usize,
+) {
+    let (body, tail) = (len / MAX_LANES * MAX_LANES, len % MAX_LANES);
+    if body > 0 {
+        kernel(inputs, outputs, body);
+    }
+    if tail > 0 {
+        let mut vectors = [[T::one(); MAX_LANES]; MAX_OPERANDS];
+        let padded = vectors.each_mut().map(|vector| SharedPtr(vector.as_mut_ptr()));
+        for (input, copy) in inputs.iter().zip(padded) {
+            // SAFETY: each input has `len` elements, and `tail` is less than a vector.
+            unsafe { copy.0.copy_from_nonoverlapping(input.at(body), tail) };
+        }
+        kernel(&padded, &padded, MAX_LANES);
+        for (output, copy) in outputs.iter().zip(padded) {
+            // SAFETY: as above, and this span of the output belongs to this task.
+            unsafe { output.at(body).copy_from_nonoverlapping(copy.0, tail) };
+        }
+    }
+}
+
+impl<T: Scalar> Evaluator for &Job<'_, T> {
+    type Output = ();
+
+    fn evaluate<const INPUTS: usize>(self, formula: impl Formula<INPUTS>) {
+        assert!(self.inputs.len() == INPUTS && INPUTS <= MAX_OPERANDS);
+        self.run(&|inputs, outputs, len| {
+            // SAFETY: `run` passes pointers that are valid for `len` elements.
+            vectorized!(|simd| unsafe { apply(simd, formula, inputs, outputs, len) });
+        });
+    }
+}
+
+/// # Safety
+/// Each pointer must be valid for `len` elements, a whole number of vectors. An output may be
+/// an input, but may overlap nothing else.
+#[inline(always)]
+unsafe fn apply<T: Scalar, S: Simd, const INPUTS: usize>(
+    simd: S,
+    formula: impl Formula<INPUTS>,
+    inputs: &[SharedPtr<T>],
+    outputs: &[SharedPtr<T>],
+    len: usize,
+) {
+    // Local copies stay in registers: the compiler knows that no store changes them.
+    let inputs: [_; INPUTS] = std::array::from_fn(|i| inputs[i]);
+    let outputs: [_; INPUTS] = std::array::from_fn(|i| outputs.get(i).copied());
+    let mut position = 0;
+    while position < len {
+        let mut values = [Lanes::splat(simd, T::zero()); INPUTS];
+        for i in 0..INPUTS {
+            // SAFETY: the caller's promise.
+            values[i] = Lanes(unsafe { load(simd, inputs[i].at(position)) });
+        }
+        for (result, output) in formula.apply(values).as_ref().iter().zip(&outputs) {
+            // SAFETY: the caller's promise.
+            unsafe { store(result.0, output.expect("each result has an output").at(position)) };
+        }
+        position += Lanes::<T, S>::LEN;
+    }
+}

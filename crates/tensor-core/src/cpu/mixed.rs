@@ -1,0 +1,101 @@
+//! Element-wise kernels whose operands and result differ in type: casts, comparisons and selection.
+
+use std::any::Any;
+use std::ops::Range;
+
+use half::{bf16, f16};
+
+use super::TASK_ELEMENTS;
+use super::traversal::{BLOCK, Traversal, blocks};
+use crate::formula::Comparison;
+use crate::threads::parallel_each;
+use crate::{DType, Element, Result, Tensor};
+
+pub fn cast<T: Element>(x: &Tensor<T>, dtype: DType) -> Result<Box<dyn Any>> {
+    Ok(match dtype {
+        _ if dtype == T::DTYPE => Box::new(x.clone()),
+        DType::F32 => Box::new(cast_to::<T, f32>(x)?),
+        DType::F64 => Box::new(cast_to::<T, f64>(x)?),
+        DType::F16 => Box::new(cast_to::<T, f16>(x)?),
+        DType::Bf16 => Box::new(cast_to::<T, bf16>(x)?),
+        DType::I64 => Box::new(cast_to::<T, i64>(x)?),
+        DType::U8 => Box::new(cast_to::<T, u8>(x)?),
+        DType::Bool => Box::new(cast_to::<T, bool>(x)?),
+    })
+}
+
+fn cast_to<T: Element, U: Element>(x: &Tensor<T>) -> Result<Tensor<U>> {
+    let traversal = Traversal::new(x.shape(), [&x.layout]);
+    let x = traversal.reader(x)?;
+    produce(&traversal, &|task, len, out: &mut [U]| {
+        let mut scratch = [T::default(); BLOCK];
+        for (block, is_first, out) in blocks_of(task, len, out) {
+            let values = x.read(block, &mut scratch, is_first);
+            out.iter_mut().zip(values).for_each(|(out, value)| *out = U::from_f64(value.as_f64()));
+        }
+    })
+}
+
+pub fn compare<T: Element>(op: Comparison, [a, b]: [&Tensor<T>; 2], shape: &[usize]) -> Result<Tensor<bool>> {
+    #[inline(always)]
+    fn test<T>(a: &[T], b: &[T], out: &mut [bool], holds: impl Fn(&T, &T) -> bool) {
+        out.iter_mut().zip(a.iter().zip(b)).for_each(|(out, (a, b))| *out = holds(a, b));
+    }
+
+    let traversal = Traversal::new(shape, [&a.layout, &b.layout]);
+    let (a, b) = (traversal.reader(a)?, traversal.reader(b)?);
+    produce(&traversal, &|task, len, out| {
+        let [a_scratch, b_scratch] = &mut [[T::default(); BLOCK]; 2];
+        for (block, is_first, out) in blocks_of(task, len, out) {
+            let (a, b) = (a.read(block.clone(), a_scratch, is_first), b.read(block, b_scratch, is_first));
+            match op {
+                Comparison::Eq => test(a, b, out, T::eq),
+                Comparison::Ne => test(a, b, out, T::ne),
+                Comparison::Lt => test(a, b, out, T::lt),
+                Comparison::Le => test(a, b, out, T::le),
+                Comparison::Gt => test(b, a, out, T::lt),
+                Comparison::Ge => test(b, a, out, T::le),
+            }
+        }
+    })
+}
+
+pub fn select<T: Element>(
+    mask: &Tensor<bool>,
+    [a, b]: [&Tensor<T>; 2],
+    shape: &[usize],
+) -> Result<Tensor<T>> {
+    let traversal = Traversal::new(shape, [&a.layout, &b.layout, &mask.layout]);
+    let (mask, a, b) = (traversal.reader(mask)?, traversal.reader(a)?, traversal.reader(b)?);
+    produce(&traversal, &|task, len, out: &mut [T]| {
+        let ([a_scratch, b_scratch], mask_scratch) = (&mut [[T::default(); BLOCK]; 2], &mut [false; BLOCK]);
+        for (block, is_first, out) in blocks_of(task, len, out) {
+            let mask = mask.read(block.clone(), mask_scratch, is_first);
+            let (a, b) = (a.read(block.clone(), a_scratch, is_first), b.read(block, b_scratch, is_first));
+            for ((out, &chosen), (&a, &b)) in out.iter_mut().zip(mask).zip(a.iter().zip(b)) {
+                *out = std::hint::select_unpredictable(chosen, a, b);
+            }
+        }
+    })
+}
+
+/// Makes a result by calling `write` with each task's number, the result's length and the task's part.
+fn produce<U: Element>(
+    traversal: &Traversal,
+    write: &(dyn Fn(usize, usize, &mut [U]) + Sync),
+) -> Result<Tensor<U>> {
+    let mut result = Tensor::recycled_as(traversal.layout.clone())?;
+    let len = result.numel();
+    parallel_each(result.storage_mut().chunks_mut(TASK_ELEMENTS).enumerate(), |(task, out)| {
+        write(task, len, out)
+    });
+    Ok(result)
+}
+
+fn blocks_of<U>(
+    task: usize,
+    len: usize,
+    out: &mut [U],
+) -> impl Iterator<Item = (Range<usize>, bool, &mut [U])> {
+    blocks(task, len).zip(out.chunks_mut(BLOCK)).map(|((block, is_first), out)| (block, is_first, out))
+}

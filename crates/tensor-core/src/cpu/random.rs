@@ -1,0 +1,43 @@
+//! Fills tensors with random values.
+//!
+//! One draw from the calling thread's generator seeds the tensor, and each task takes its own
+//! stream of that seed.
+
+use super::TASK_ELEMENTS;
+use super::simd::Scalar;
+use crate::kernels::Distribution;
+use crate::threads::parallel_each;
+use crate::{Generator, Result, Tensor};
+
+pub fn random<T: Scalar>(distribution: Distribution, shape: &[usize]) -> Result<Tensor<T>> {
+    let seed = Generator::with_current(Generator::next_u64);
+    Tensor::written_by(shape, |out| {
+        parallel_each((0..).zip(out.chunks_mut(TASK_ELEMENTS)), |(stream, out)| {
+            fill(distribution, &mut Generator::with_stream(seed, stream), out);
+        });
+    })
+}
+
+fn fill<T: Scalar>(distribution: Distribution, generator: &mut Generator, out: &mut [T]) {
+    match distribution {
+        Distribution::Normal => out.fill_with(|| T::from_f64(generator.normal())),
+        // Rounding a finer draw to `f32` could give 1.
+        Distribution::Uniform if T::IS_SINGLE => {
+            from_bits(generator, out, |bits| T::from_f64(f64::from((bits >> 8) as i32) / f64::from(1 << 24)));
+        }
+        Distribution::Uniform => out.fill_with(|| T::from_f64(generator.uniform())),
+        Distribution::Bernoulli { probability, value } => {
+            let (threshold, value) = ((probability * f64::from(1u32 << 31)) as u32, T::from_f64(value));
+            from_bits(generator, out, |bits| if bits >> 1 < threshold { value } else { T::zero() });
+        }
+    }
+}
+
+/// Makes each value from 32 random bits.
+pub fn from_bits<T>(generator: &mut Generator, out: &mut [T], convert: impl Fn(u32) -> T) {
+    let mut bits = [0; 256];
+    for out in out.chunks_mut(bits.len()) {
+        generator.fill_bits(&mut bits[..out.len()]);
+        out.iter_mut().zip(&bits).for_each(|(out, &bits)| *out = convert(bits));
+    }
+}

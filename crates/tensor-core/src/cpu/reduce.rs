@@ -1,0 +1,191 @@
+//! Sums, extremes and running sums.
+//!
+//! A long dim is folded in segments, and the segments' results are folded the same way. That gives
+//! the threads work, keeps the rounding error near that of pairwise summation, and depends on the
+//! shape alone.
+
+use super::simd::Scalar;
+use super::{TASK_ELEMENTS, rows_per_task};
+use crate::kernels::Fold;
+use crate::layout::Layout;
+use crate::storage::Buffer;
+use crate::threads::parallel_each;
+use crate::{Result, Tensor};
+
+/// No accumulator takes in more values than this.
+const CHAIN: usize = 128;
+/// Independent accumulators along a row: the same at each SIMD level, so that sums are too.
+const ACCUMULATORS: usize = 32;
+/// How many columns a task folds at once, so that its accumulators stay in the first-level cache.
+const STRIP: usize = 2048;
+
+pub fn reduce<T: Scalar>(op: Fold, x: &Tensor<T>, dims: &[usize]) -> Result<Tensor<T>> {
+    let mut x = if x.layout.is_dense() { x.clone() } else { x.try_contiguous()? };
+    let order = x.layout.memory_order();
+    // Dims that are neighbours in memory fold together, innermost first.
+    for group in order.rsplit(|dim| !dims.contains(dim)).filter(|group| !group.is_empty()) {
+        let size = |dims: &[usize]| dims.iter().map(|&dim| x.shape()[dim]).product::<usize>();
+        let inside = order.rsplit(|dim| group.contains(dim)).next().unwrap_or_default();
+        let mut shape = x.layout.shape.clone();
+        group.iter().for_each(|&dim| shape[dim] = 1);
+        let mut folded = Tensor::recycled_as(Layout::dense(&shape, &order))?;
+        fold_middle(op, x.dense_values(), size(group), size(inside), folded.storage_mut())?;
+        x = folded;
+    }
+    Ok(x)
+}
+
+/// Folds `[outer, len, inner]` to `[outer, inner]`.
+pub fn fold_middle<T: Scalar>(op: Fold, values: &[T], len: usize, inner: usize, out: &mut [T]) -> Result<()> {
+    if values.is_empty() {
+        out.fill(op.identity());
+        return Ok(());
+    }
+    let segment = if inner == 1 { CHAIN * ACCUMULATORS } else { CHAIN };
+    let segments = len.div_ceil(segment);
+    if segments == 1 {
+        fold_segments(op, values, [len, segment, inner], out);
+        return Ok(());
+    }
+    let mut partial = Buffer::recycled(out.len() * segments)?;
+    fold_segments(op, values, [len, segment, inner], &mut partial);
+    fold_middle(op, &partial, segments, inner, out)
+}
+
+/// Folds `[outer, len, inner]` to `[outer, segments, inner]`.
+fn fold_segments<T: Scalar>(op: Fold, values: &[T], [len, segment, inner]: [usize; 3], out: &mut [T]) {
+    let segments = len.div_ceil(segment);
+    let rows_of = |number: usize| {
+        let (outer, first) = (number / segments, number % segments * segment);
+        &values[(outer * len + first) * inner..][..segment.min(len - first) * inner]
+    };
+    let strip = STRIP.max(TASK_ELEMENTS / segment.min(len));
+    if inner > strip {
+        let strips = out.chunks_mut(inner).enumerate().flat_map(|(number, out)| {
+            (0..).step_by(strip).zip(out.chunks_mut(strip)).map(move |(column, out)| (number, column, out))
+        });
+        return parallel_each(strips, |(number, column, out)| {
+            vectorized!(|_| op.columns(&rows_of(number)[column..], inner, out));
+        });
+    }
+    let per_task = rows_per_task(segment.min(len) * inner);
+    parallel_each((0..).step_by(per_task).zip(out.chunks_mut(per_task * inner)), |(first, out)| {
+        vectorized!(|_| for (number, out) in (first..).zip(out.chunks_mut(inner)) {
+            match out {
+                [out] => *out = op.row(rows_of(number)),
+                _ => op.columns(rows_of(number), inner, out),
+            }
+        });
+    });
+}
+
+/// Expands the body once for each fold, so that its loops have no branch and can be vectorised.
+macro_rules! for_fold {
+    ($fold:expr, |$join:ident| $body:expr) => {
+        match $fold {
+            Fold::Sum => {
+                let $join = |a: T, b: T| a + b;
+                $body
+            }
+            Fold::Max => {
+                let $join = |a: T, b: T| if (b > a) | b.is_nan() { b } else { a };
+                $body
+            }
+            Fold::Min => {
+                let $join = |a: T, b: T| if (b < a) | b.is_nan() { b } else { a };
+                $body
+            }
+        }
+    };
+}
+
+impl Fold {
+    #[inline(always)]
+    fn identity<T: Scalar>(self) -> T {
+        match self {
+            Self::Sum => T::zero(),
+            Self::Max => T::neg_infinity(),
+            Self::Min => T::infinity(),
+        }
+    }
+
+    /// Folds a slice to one value.
+    #[inline(always)]
+    pub(super) fn row<T: Scalar>(self, values: &[T]) -> T {
+        let (blocks, tail) = values.as_chunks::<ACCUMULATORS>();
+        for_fold!(self, |join| {
+            let mut result = self.identity();
+            if let Some((first, blocks)) = blocks.split_first() {
+                let mut accumulators = *first;
+                for block in blocks {
+                    for i in 0..ACCUMULATORS {
+                        accumulators[i] = join(accumulators[i], block[i]);
+                    }
+                }
+                for half in [16, 8, 4, 2, 1] {
+                    for i in 0..half {
+                        accumulators[i] = join(accumulators[i], accumulators[i + half]);
+                    }
+                }
+                result = accumulators[0];
+            }
+            tail.iter().fold(result, |a, &b| join(a, b))
+        })
+    }
+
+    /// Folds the first `out.len()` columns of rows that are `stride` apart.
+    #[inline(always)]
+    fn columns<T: Scalar>(self, rows: &[T], stride: usize, out: &mut [T]) {
+        let (blocks, tail) = out.as_chunks_mut::<ACCUMULATORS>();
+        for_fold!(self, |join| {
+            // Eight rows at a time: few enough streams to prefetch, and an eighth of the stores.
+            blocks.fill([self.identity(); ACCUMULATORS]);
+            for band in rows.chunks(8 * stride) {
+                for (column, block) in (0..).step_by(ACCUMULATORS).zip(blocks.iter_mut()) {
+                    let mut accumulators = *block;
+                    for row in band.chunks(stride) {
+                        let row = &row[column..][..ACCUMULATORS];
+                        for i in 0..ACCUMULATORS {
+                            accumulators[i] = join(accumulators[i], row[i]);
+                        }
+                    }
+                    *block = accumulators;
+                }
+            }
+            tail.fill(self.identity());
+            if !tail.is_empty() {
+                for row in rows[blocks.len() * ACCUMULATORS..].chunks(stride) {
+                    tail.iter_mut().zip(row).for_each(|(a, &b)| *a = join(*a, b));
+                }
+            }
+        });
+    }
+}
+
+/// The sum of a row of any length, as accurate as [`reduce`].
+#[inline(always)]
+pub fn sum_row<T: Scalar>(values: &[T]) -> T {
+    let mut sum = 0.0;
+    for segment in values.chunks(CHAIN * ACCUMULATORS) {
+        sum += Fold::Sum.row(segment).as_f64();
+    }
+    T::from_f64(sum)
+}
+
+/// Accumulates in `f64`, as PyTorch does.
+pub fn cumsum_rows<T: Scalar>(x: &Tensor<T>) -> Result<Tensor<T>> {
+    let x = x.try_contiguous()?;
+    let row_len = x.shape()[x.rank() - 1].max(1);
+    let task_len = rows_per_task(row_len) * row_len;
+    Tensor::written_by(x.shape(), |out| {
+        parallel_each(x.dense_values().chunks(task_len).zip(out.chunks_mut(task_len)), |(rows, out)| {
+            for (row, out) in rows.chunks(row_len).zip(out.chunks_mut(row_len)) {
+                let mut sum = 0.0;
+                for (value, out) in row.iter().zip(out) {
+                    sum += value.as_f64();
+                    *out = T::from_f64(sum);
+                }
+            }
+        });
+    })
+}

@@ -1,0 +1,108 @@
+//! Picks the instruction set at run time.
+
+use std::sync::LazyLock;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, SimdFloatElement};
+
+use crate::Float;
+
+/// The most lanes that a vector has at any level.
+pub const MAX_LANES: usize = 16;
+
+/// The widest vector of `T` at level `S`.
+pub type Vector<T, S> = <T as SimdFloatElement>::Native<S>;
+
+/// A float as the kernels see it.
+pub trait Scalar: Float + SimdFloatElement {
+    const MANTISSA_BITS: u32;
+    const EXPONENT_BIAS: u32;
+    const IS_SINGLE: bool = Self::MANTISSA_BITS == 23;
+}
+
+impl Scalar for f32 {
+    const MANTISSA_BITS: u32 = 23;
+    const EXPONENT_BIAS: u32 = 127;
+}
+
+impl Scalar for f64 {
+    const MANTISSA_BITS: u32 = 52;
+    const EXPONENT_BIAS: u32 = 1023;
+}
+
+/// The best level that the CPU has and `GRADINE_SIMD` allows.
+#[inline]
+pub fn level() -> Level {
+    static LEVEL: LazyLock<Level> = LazyLock::new(|| match std::env::var("GRADINE_SIMD").as_deref() {
+        Ok("baseline") => Level::baseline(),
+        #[cfg(target_arch = "x86_64")]
+        Ok("avx2") => Level::new().as_avx2().map_or(Level::baseline(), Level::Avx2),
+        _ => Level::new(),
+    });
+    *LEVEL
+}
+
+/// The instruction set that the kernels use: `"avx512"`, `"avx2"` or `"baseline"`.
+///
+/// The baseline is the target's own: SSE2, NEON, WebAssembly SIMD or plain scalar code. Setting
+/// `GRADINE_SIMD` to one of these names caps the level.
+pub fn simd_level() -> &'static str {
+    match level() {
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512(_) => "avx512",
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2(_) => "avx2",
+        _ => "baseline",
+    }
+}
+
+/// Compiles the body for each level and runs the best. All that it calls must be
+/// `#[inline(always)]` to benefit, and a task must dispatch again.
+///
+/// Unlike `fearless_simd::dispatch!` it leaves out SSE4.2, which saves a quarter of the build.
+#[cfg(target_arch = "x86_64")]
+macro_rules! vectorized {
+    (|$simd:pat_param| $body:expr) => {
+        match $crate::cpu::simd::level() {
+            fearless_simd::Level::Avx512(token) => vectorized!(token, $simd, $body),
+            fearless_simd::Level::Avx2(token) => vectorized!(token, $simd, $body),
+            level => vectorized!(level.as_sse2().expect("x86-64 has SSE2"), $simd, $body),
+        }
+    };
+    ($token:expr, $simd:pat_param, $body:expr) => {{
+        let token = $token;
+        let $simd = token;
+        fearless_simd::Simd::vectorize(
+            token,
+            #[inline(always)]
+            || $body,
+        )
+    }};
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+macro_rules! vectorized {
+    (|$simd:pat_param| $body:expr) => {
+        fearless_simd::dispatch!($crate::cpu::simd::level(), $simd => $body)
+    };
+}
+
+/// Loads one vector.
+///
+/// # Safety
+/// A whole vector must be readable at `source`.
+#[inline(always)]
+pub unsafe fn load<S: Simd, V: SimdBase<S>>(simd: S, source: *const V::Element) -> V {
+    // SAFETY: the caller's promise.
+    V::from_slice(simd, unsafe { std::slice::from_raw_parts(source, V::LEN) })
+}
+
+/// Stores one vector.
+///
+/// # Safety
+/// A whole vector must be writable at `target`.
+#[inline(always)]
+pub unsafe fn store<S: Simd, V: SimdBase<S>>(vector: V, target: *mut V::Element) {
+    // SAFETY: the caller's promise.
+    vector.store_slice(unsafe { std::slice::from_raw_parts_mut(target, V::LEN) });
+}

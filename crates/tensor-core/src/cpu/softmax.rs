@@ -1,0 +1,116 @@
+//! Softmax along rows, its gradient, and its fusion with cross-entropy.
+//!
+//! The exponential runs over many rows at once, so that short rows fill the vectors too.
+
+use super::lanes::transform;
+use super::reduce::sum_row;
+use super::simd::Scalar;
+use crate::formula::Real;
+use crate::kernels::{Fold, SoftmaxForm};
+use crate::threads::parallel_each;
+use crate::{Result, Tensor};
+
+/// A task's rows stay in the first-level cache between passes.
+fn rows_per_task(row_len: usize) -> usize {
+    super::rows_per_task(4 * row_len)
+}
+
+fn row_len<T: Scalar>(x: &Tensor<T>) -> usize {
+    x.shape()[x.rank() - 1].max(1)
+}
+
+pub fn forward<T: Scalar>(form: SoftmaxForm, x: &Tensor<T>) -> Result<Tensor<T>> {
+    let (x, row_len) = (x.try_contiguous()?, row_len(x));
+    let task_len = rows_per_task(row_len) * row_len;
+    Tensor::written_by(x.shape(), |out| {
+        parallel_each(x.dense_values().chunks(task_len).zip(out.chunks_mut(task_len)), |(rows, out)| {
+            shifted_exp(rows, row_len, out);
+            vectorized!(|_| for (row, out) in rows.chunks(row_len).zip(out.chunks_mut(row_len)) {
+                let total = sum_row(out);
+                match form {
+                    SoftmaxForm::Plain => scale(out, total.recip()),
+                    SoftmaxForm::Log => {
+                        let (max, log_total) = (Fold::Max.row(row), total.ln());
+                        out.iter_mut().zip(row).for_each(|(out, &x)| *out = x - max - log_total);
+                    }
+                }
+            });
+        });
+    })
+}
+
+pub fn gradient<T: Scalar>(form: SoftmaxForm, y: &Tensor<T>, grad: &Tensor<T>) -> Result<Tensor<T>> {
+    let (y, grad, row_len) = (y.try_contiguous()?, grad.try_contiguous()?, row_len(y));
+    let task_len = rows_per_task(row_len) * row_len;
+    let inputs = y.dense_values().chunks(task_len).zip(grad.dense_values().chunks(task_len));
+    Tensor::written_by(y.shape(), |out| {
+        parallel_each(inputs.zip(out.chunks_mut(task_len)), |((y, grad), out)| {
+            if form == SoftmaxForm::Log {
+                out.copy_from_slice(y);
+                exp_in_place(out);
+            }
+            let rows = y.chunks(row_len).zip(grad.chunks(row_len)).zip(out.chunks_mut(row_len));
+            vectorized!(|_| for ((y, grad), out) in rows {
+                match form {
+                    SoftmaxForm::Plain => {
+                        out.iter_mut().zip(y.iter().zip(grad)).for_each(|(out, (&y, &g))| *out = y * g);
+                        let total = sum_row(out);
+                        out.iter_mut()
+                            .zip(y.iter().zip(grad))
+                            .for_each(|(out, (&y, &g))| *out = y * (g - total));
+                    }
+                    SoftmaxForm::Log => {
+                        let total = sum_row(grad);
+                        out.iter_mut().zip(grad).for_each(|(out, &g)| *out = g - *out * total);
+                    }
+                }
+            });
+        });
+    })
+}
+
+pub fn cross_entropy<T: Scalar>(logits: &Tensor<T>, labels: &Tensor<i64>) -> Result<[Tensor<T>; 2]> {
+    let (logits, labels, classes) = (logits.try_contiguous()?, labels.try_contiguous()?, row_len(logits));
+    let (mut losses, mut slopes) = (Tensor::try_zeros(labels.shape())?, Tensor::recycled(logits.shape())?);
+    let rows = rows_per_task(classes);
+    let inputs = logits.dense_values().chunks(rows * classes).zip(labels.dense_values().chunks(rows));
+    let outputs = losses.storage_mut().chunks_mut(rows).zip(slopes.storage_mut().chunks_mut(rows * classes));
+    parallel_each(inputs.zip(outputs), |((logits, labels), (losses, slopes))| {
+        shifted_exp(logits, classes, slopes);
+        let rows = logits.chunks(classes).zip(labels).zip(losses.iter_mut().zip(slopes.chunks_mut(classes)));
+        vectorized!(|_| for ((logits, &label), (loss, slopes)) in rows {
+            let Some(label) = usize::try_from(label).ok().filter(|&label| label < classes) else {
+                slopes.fill(T::zero());
+                continue;
+            };
+            let total = sum_row(slopes);
+            *loss = total.ln() - (logits[label] - Fold::Max.row(logits));
+            scale(slopes, total.recip());
+            slopes[label] -= T::one();
+        });
+    });
+    Ok([losses, slopes])
+}
+
+/// `exp(x - max)` for each row, which cannot overflow.
+fn shifted_exp<T: Scalar>(rows: &[T], row_len: usize, out: &mut [T]) {
+    vectorized!(|_| for (row, out) in rows.chunks(row_len).zip(out.chunks_mut(row_len)) {
+        let max = Fold::Max.row(row);
+        out.iter_mut().zip(row).for_each(|(out, &x)| *out = x - max);
+    });
+    exp_in_place(out);
+}
+
+fn exp_in_place<T: Scalar>(values: &mut [T]) {
+    vectorized!(|simd| transform(
+        simd,
+        values,
+        #[inline(always)]
+        |x| x.exp()
+    ));
+}
+
+#[inline(always)]
+fn scale<T: Scalar>(values: &mut [T], factor: T) {
+    values.iter_mut().for_each(|value| *value *= factor);
+}

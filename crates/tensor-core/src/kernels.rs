@@ -1,0 +1,81 @@
+//! The primitives that a device implements. Every other op is composed from them, once.
+//!
+//! The callers in `ops` have checked shapes and dims, and the operands may be any view.
+
+use std::any::Any;
+
+use crate::formula::{Comparison, Map};
+use crate::layout::Layout;
+use crate::{DType, Element, Float, Result, Tensor};
+
+/// Kernels that move and compare values, for every element type.
+pub trait Movement<T: Element> {
+    /// Copies `source` to the elements of `target`'s storage that `region` names.
+    fn copy(&self, source: &Tensor<T>, target: &mut Tensor<T>, region: &Layout);
+
+    /// Returns a boxed `Tensor` of the element type `dtype`.
+    fn cast(&self, x: &Tensor<T>, dtype: DType) -> Result<Box<dyn Any>>;
+
+    fn compare(&self, op: Comparison, operands: [&Tensor<T>; 2], shape: &[usize]) -> Result<Tensor<bool>>;
+
+    fn select(&self, mask: &Tensor<bool>, choices: [&Tensor<T>; 2], shape: &[usize]) -> Result<Tensor<T>>;
+
+    fn gather(&self, x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Result<Tensor<T>>;
+
+    /// The positions of the first `count` values of each row in sorted order. The sort is stable,
+    /// and NaN is larger than everything.
+    fn rank_rows(&self, x: &Tensor<T>, count: usize, descending: bool) -> Result<Tensor<i64>>;
+}
+
+/// Kernels that compute, for `f32` and `f64`.
+pub trait Arithmetic<T: Float> {
+    /// Applies a formula with one result to inputs that broadcast to `shape`.
+    fn map(&self, op: Map, inputs: &[&Tensor<T>], shape: &[usize]) -> Result<Tensor<T>>;
+
+    /// Replaces `targets` by a formula of `targets` and then `inputs`.
+    fn update(&self, op: Map, targets: &mut [&mut Tensor<T>], inputs: &[&Tensor<T>]) -> Result<()>;
+
+    /// Draws from the calling thread's generator.
+    fn random(&self, distribution: Distribution, shape: &[usize]) -> Result<Tensor<T>>;
+
+    /// Folds each dim in `dims` down to size 1.
+    fn reduce(&self, op: Fold, x: &Tensor<T>, dims: &[usize]) -> Result<Tensor<T>>;
+
+    /// `[..., m, k] × [..., k, n] + [n]`, where the operands have the same leading dims.
+    fn matmul(&self, a: &Tensor<T>, b: &Tensor<T>, bias: Option<&Tensor<T>>) -> Result<Tensor<T>>;
+
+    fn scatter_add(&self, target: &mut Tensor<T>, dim: usize, index: &Tensor<i64>, source: &Tensor<T>);
+
+    fn cumsum_rows(&self, x: &Tensor<T>) -> Result<Tensor<T>>;
+
+    fn softmax_rows(&self, form: SoftmaxForm, x: &Tensor<T>) -> Result<Tensor<T>>;
+
+    fn softmax_rows_gradient(&self, form: SoftmaxForm, y: &Tensor<T>, grad: &Tensor<T>) -> Result<Tensor<T>>;
+
+    /// The loss of each row of `[rows, classes]`, and its derivative. A label that is no class
+    /// gives zeros.
+    fn cross_entropy(&self, logits: &Tensor<T>, labels: &Tensor<i64>) -> Result<[Tensor<T>; 2]>;
+}
+
+/// How a reduction joins two values. `Max` and `Min` keep NaN.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fold {
+    Sum,
+    Max,
+    Min,
+}
+
+/// Whether softmax gives probabilities or their logarithms.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SoftmaxForm {
+    Plain,
+    Log,
+}
+
+/// What random values are drawn from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Distribution {
+    Uniform,
+    Normal,
+    Bernoulli { probability: f64, value: f64 },
+}

@@ -1,0 +1,170 @@
+//! Where a tensor's elements sit in its storage. A view is a new layout over the same storage.
+
+use std::cmp::Reverse;
+
+use crate::shape::{Dims, inverse_permutation};
+
+/// Element `[i, j, …]` is at `offset + i * strides[0] + j * strides[1] + …`.
+#[derive(Debug)]
+pub struct Layout {
+    pub shape: Dims,
+    pub strides: Dims,
+    pub offset: usize,
+}
+
+impl Clone for Layout {
+    // `SmallVec::clone` goes element by element, which shows in small training steps.
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { shape: copy_dims(&self.shape), strides: copy_dims(&self.strides), offset: self.offset }
+    }
+}
+
+#[inline]
+fn copy_dims(dims: &[usize]) -> Dims {
+    match *dims {
+        [] => Dims::new(),
+        [a] => Dims::from_buf_and_len([a, 0, 0, 0], 1),
+        [a, b] => Dims::from_buf_and_len([a, b, 0, 0], 2),
+        _ => Dims::from_slice(dims),
+    }
+}
+
+impl Layout {
+    #[inline]
+    pub fn row_major(shape: &[usize]) -> Self {
+        let mut strides = copy_dims(shape);
+        let mut stride = 1;
+        for (slot, &size) in strides.iter_mut().zip(shape).rev() {
+            *slot = stride;
+            stride *= size.max(1);
+        }
+        Self { shape: copy_dims(shape), strides, offset: 0 }
+    }
+
+    /// A layout without gaps whose dims, outermost first, lie in memory in the given order.
+    pub fn dense(shape: &[usize], order: &[usize]) -> Self {
+        let ordered: Dims = order.iter().map(|&dim| shape[dim]).collect();
+        Self::row_major(&ordered).permute(&inverse_permutation(order))
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// Where the last element of a non-empty layout lies.
+    pub fn last_offset(&self) -> usize {
+        self.offset + self.dims().map(|(size, stride)| (size - 1) * stride).sum::<usize>()
+    }
+
+    /// The size and stride of each dim.
+    #[inline]
+    fn dims(&self) -> impl DoubleEndedIterator<Item = (usize, usize)> {
+        self.shape.iter().copied().zip(self.strides.iter().copied())
+    }
+
+    #[inline]
+    pub fn is_row_major(&self) -> bool {
+        let mut expected = 1;
+        for (size, stride) in self.dims().rev() {
+            if size != 1 && stride != expected {
+                return self.len() == 0;
+            }
+            expected *= size;
+        }
+        true
+    }
+
+    /// Whether the elements fill one stretch of storage, in any order.
+    pub fn is_dense(&self) -> bool {
+        self.is_row_major() || self.permute(&self.memory_order()).is_row_major()
+    }
+
+    /// Whether several positions share an element.
+    pub fn is_expanded(&self) -> bool {
+        self.dims().any(|(size, stride)| size > 1 && stride == 0)
+    }
+
+    /// Whether both layouts have one shape and step through it alike.
+    pub fn steps_like(&self, other: &Self) -> bool {
+        self.shape.len() == other.shape.len()
+            && self.dims().zip(other.dims()).all(|(a, b)| a == b || (a.0 == 1 && b.0 == 1))
+    }
+
+    /// The dims from outermost in memory to innermost.
+    pub fn memory_order(&self) -> Dims {
+        let mut order: Dims = (0..self.shape.len()).collect();
+        if !self.is_row_major() {
+            order.sort_by_key(|&dim| Reverse(self.strides[dim]));
+        }
+        order
+    }
+
+    pub fn permute(&self, order: &[usize]) -> Self {
+        Self {
+            shape: order.iter().map(|&dim| self.shape[dim]).collect(),
+            strides: order.iter().map(|&dim| self.strides[dim]).collect(),
+            offset: self.offset,
+        }
+    }
+
+    pub fn slice(&self, dim: usize, start: usize, len: usize, step: usize) -> Self {
+        let mut layout = self.clone();
+        layout.shape[dim] = len;
+        // An empty view keeps the offset, which so never points outside the storage.
+        if layout.len() > 0 {
+            layout.offset += start * self.strides[dim];
+        }
+        if len > 1 {
+            layout.strides[dim] *= step;
+        }
+        layout
+    }
+
+    /// `None` if the shapes do not broadcast this way.
+    pub fn expand(&self, shape: &[usize]) -> Option<Self> {
+        let new_dims = shape.len().checked_sub(self.shape.len())?;
+        let mut strides = Dims::from_elem(0, shape.len());
+        for (dim, (size, stride)) in (new_dims..).zip(self.dims()) {
+            if size == shape[dim] {
+                strides[dim] = stride;
+            } else if size != 1 {
+                return None;
+            }
+        }
+        Some(Self { shape: copy_dims(shape), strides, offset: self.offset })
+    }
+
+    /// The same elements with each expanded dim back at size 1.
+    pub fn unexpanded(&self) -> Self {
+        let shape = self.dims().map(|(size, stride)| if stride == 0 { size.min(1) } else { size });
+        Self { shape: shape.collect(), ..self.clone() }
+    }
+
+    /// The same elements in a shape of the same length, or `None` if strides cannot express that.
+    pub fn reshape(&self, shape: &[usize]) -> Option<Self> {
+        let mut layout = Self { offset: self.offset, ..Self::row_major(shape) };
+        if self.is_row_major() {
+            return Some(layout);
+        }
+        // From the inside out, carve each new dim out of a run of evenly spaced elements.
+        let mut old_dims = self.dims().rev().filter(|&(size, _)| size != 1);
+        let (mut run, mut stride) = (1, 1);
+        for (slot, &size) in layout.strides.iter_mut().zip(shape).rev() {
+            while run % size != 0 {
+                let (next_size, next_stride) = old_dims.next()?;
+                if run == 1 {
+                    stride = next_stride;
+                } else if next_stride != run * stride {
+                    return None;
+                }
+                run *= next_size;
+            }
+            *slot = stride;
+            run /= size;
+            stride *= size;
+        }
+        Some(layout)
+    }
+}

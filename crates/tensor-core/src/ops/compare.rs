@@ -1,0 +1,125 @@
+//! Comparisons, masks and the logic between them.
+
+use crate::formula::Comparison;
+use crate::shape::broadcast;
+use crate::{Element, Float, Result, Tensor, or_panic};
+
+/// The right-hand side of a comparison: a tensor that broadcasts, or one value.
+pub trait Comparand<T> {
+    /// The values to compare with.
+    fn into_tensor(self) -> Tensor<T>;
+}
+
+impl<T: Element> Comparand<T> for &Tensor<T> {
+    fn into_tensor(self) -> Tensor<T> {
+        self.clone()
+    }
+}
+
+impl<T: Float> Comparand<T> for f64 {
+    fn into_tensor(self) -> Tensor<T> {
+        Tensor::scalar(T::from_f64(self))
+    }
+}
+
+impl Comparand<i64> for i64 {
+    fn into_tensor(self) -> Tensor<i64> {
+        Tensor::scalar(self)
+    }
+}
+
+impl Comparand<u8> for u8 {
+    fn into_tensor(self) -> Tensor<u8> {
+        Tensor::scalar(self)
+    }
+}
+
+impl<T: Element> Tensor<T> {
+    crate::comparison_methods!();
+
+    /// Where `op` holds between this tensor and `other`, which broadcast.
+    pub fn compare(&self, op: Comparison, other: impl Comparand<T>) -> Result<Tensor<bool>> {
+        let other = other.into_tensor();
+        T::movement().compare(op, [self, &other], &broadcast("compare", self.shape(), other.shape())?)
+    }
+
+    /// This tensor's value where `condition` holds and `other`'s elsewhere. All three broadcast.
+    pub fn where_(&self, condition: &Tensor<bool>, other: &Self) -> Result<Self> {
+        let shape = broadcast("where", &broadcast("where", self.shape(), other.shape())?, condition.shape())?;
+        T::movement().select(condition, [self, other], &shape)
+    }
+}
+
+impl<T: Float> Tensor<T> {
+    /// Where the value is NaN.
+    #[track_caller]
+    pub fn isnan(&self) -> Tensor<bool> {
+        or_panic(self.ne(self))
+    }
+
+    /// Where the value is neither infinite nor NaN.
+    #[track_caller]
+    pub fn isfinite(&self) -> Tensor<bool> {
+        or_panic(self.abs().lt(f64::INFINITY))
+    }
+
+    /// Whether `|self - other| <= atol + rtol * |other|` everywhere, or the two are equal.
+    ///
+    /// PyTorch's defaults are `rtol` 1e-5 and `atol` 1e-8.
+    pub fn allclose(&self, other: &Self, rtol: f64, atol: f64) -> Result<bool> {
+        let distance = self.try_sub(other)?.abs();
+        let is_near = distance.le(&(other.abs() * rtol + atol))?.logical_and(&distance.isfinite())?;
+        Ok(is_near.logical_or(&self.eq(other)?)?.all())
+    }
+}
+
+impl Tensor<bool> {
+    /// Where both hold.
+    pub fn logical_and(&self, other: &Self) -> Result<Self> {
+        other.where_(self, self)
+    }
+
+    /// Where either holds.
+    pub fn logical_or(&self, other: &Self) -> Result<Self> {
+        self.where_(self, other)
+    }
+
+    /// Where exactly one holds.
+    pub fn logical_xor(&self, other: &Self) -> Result<Self> {
+        self.ne(other)
+    }
+
+    /// Where this does not hold.
+    #[track_caller]
+    pub fn logical_not(&self) -> Self {
+        or_panic(self.eq(&Self::scalar(false)))
+    }
+
+    /// How many values are true.
+    #[track_caller]
+    pub fn count_nonzero(&self) -> usize {
+        self.contiguous().dense_values().iter().map(|&value| usize::from(value)).sum()
+    }
+
+    /// Whether any value is true.
+    #[track_caller]
+    pub fn any(&self) -> bool {
+        self.count_nonzero() > 0
+    }
+
+    /// Whether every value is true.
+    #[track_caller]
+    pub fn all(&self) -> bool {
+        self.count_nonzero() == self.numel()
+    }
+
+    /// Whether any value along `dim` is true. Drops the dim.
+    pub fn any_dim(&self, dim: isize) -> Result<Self> {
+        self.try_cast::<f32>()?.sum_dim(dim)?.gt(0.0)
+    }
+
+    /// Whether every value along `dim` is true. Drops the dim.
+    pub fn all_dim(&self, dim: isize) -> Result<Self> {
+        Ok(self.logical_not().any_dim(dim)?.logical_not())
+    }
+}

@@ -1,0 +1,94 @@
+//! Ops that read or write by index, and those that find indices.
+
+use crate::shape::{resolve_dim, with_size};
+use crate::{Element, Float, Result, Tensor, bail, ensure};
+
+impl<T: Element> Tensor<T> {
+    /// Picks values along `dim`: for dim 0, `out[i][j] = self[index[i][j]][j]`.
+    ///
+    /// The result has the shape of `index`, whose other dims may not be larger than this tensor's.
+    pub fn gather(&self, dim: isize, index: &Tensor<i64>) -> Result<Self> {
+        let dim = self.check_index("gather", dim, index)?;
+        T::movement().gather(self, dim, index)
+    }
+
+    /// The indices that sort `dim`. Equal values keep their order, and NaN is the largest.
+    pub fn argsort(&self, dim: isize, descending: bool) -> Result<Tensor<i64>> {
+        self.ranks("sort", dim, self.size(dim)?, descending)
+    }
+
+    /// Where the largest value along `dim` is: the first of equals, or the first NaN. Drops the dim.
+    pub fn argmax(&self, dim: isize) -> Result<Tensor<i64>> {
+        self.ranks("argmax", dim, 1, true)?.squeeze(dim)
+    }
+
+    /// The first `count` indices of [`argsort`](Self::argsort). An error starts with `op`.
+    #[doc(hidden)]
+    pub fn ranks(&self, op: &str, dim: isize, count: usize, descending: bool) -> Result<Tensor<i64>> {
+        let (position, shape) = (resolve_dim(op, dim, self.rank())?, self.shape());
+        ensure!(
+            count <= shape[position],
+            Shape,
+            "{op}: cannot take {count} from dim {position} of shape {shape:?}"
+        );
+        self.along(op, dim, |rows| T::movement().rank_rows(rows, count, descending))
+    }
+
+    fn check_index(&self, op: &str, dim: isize, index: &Tensor<i64>) -> Result<usize> {
+        let (dim, shape) = (resolve_dim(op, dim, self.rank())?, self.shape());
+        let fits = |other: usize| other == dim || index.shape()[other] <= shape[other];
+        ensure!(
+            index.rank() == self.rank() && (0..self.rank()).all(fits),
+            Shape,
+            "{op}: an index of shape {:?} does not fit in shape {shape:?} outside dim {dim}",
+            index.shape()
+        );
+        index.check_indices(op, shape[dim])?;
+        Ok(dim)
+    }
+}
+
+impl<T: Float> Tensor<T> {
+    /// Where the smallest value along `dim` is: the first of equals, or the first NaN. Drops the dim.
+    pub fn argmin(&self, dim: isize) -> Result<Tensor<i64>> {
+        self.binary_scalar(crate::formula::Binary::Mul, -1.0)?.ranks("argmin", dim, 1, true)?.squeeze(dim)
+    }
+
+    /// The reverse of [`gather`](Self::gather): for dim 0, `out[index[i][j]][j] += source[i][j]`.
+    ///
+    /// `source` has the shape of `index`. Repeated indices add up.
+    pub fn scatter_add(&self, dim: isize, index: &Tensor<i64>, source: &Self) -> Result<Self> {
+        let dim = self.check_index("scatter_add", dim, index)?;
+        ensure!(
+            source.shape() == index.shape(),
+            Shape,
+            "scatter_add: expected a source of the index's shape {:?}, got {:?}",
+            index.shape(),
+            source.shape()
+        );
+        let mut sums = self.copy_into(crate::layout::Layout::row_major(self.shape()))?;
+        T::arithmetic().scatter_add(&mut sums, dim, index, source);
+        Ok(sums)
+    }
+}
+
+impl Tensor<i64> {
+    /// Checks that each value is at least 0 and below `size`. An error starts with `op`.
+    pub fn check_indices(&self, op: &str, size: usize) -> Result<()> {
+        let distinct = self.view(self.layout.unexpanded()).try_contiguous()?;
+        match distinct.dense_values().iter().find(|&&index| index as u64 >= size as u64) {
+            Some(index) => bail!(Index, "{op}: index {index} is out of range for size {size}"),
+            None => Ok(()),
+        }
+    }
+
+    /// This list of positions along `dim` of `shape`, repeated over the other dims for `gather`.
+    #[doc(hidden)]
+    pub fn spread_indices(&self, op: &str, dim: isize, shape: &[usize]) -> Result<Self> {
+        let dim = resolve_dim(op, dim, shape.len())?;
+        ensure!(self.rank() <= 1, Shape, "{op}: expected a list of indices, got shape {:?}", self.shape());
+        self.check_indices(op, shape[dim])?;
+        let ones: crate::shape::Dims = shape.iter().map(|_| 1).collect();
+        self.reshape(with_size(&ones, dim, self.numel()))?.expand(with_size(shape, dim, self.numel()))
+    }
+}

@@ -1,0 +1,60 @@
+//! Softmax, and its fusion with cross-entropy.
+
+use crate::kernels::SoftmaxForm;
+use crate::{Float, Result, Tensor, bail, ensure};
+
+impl<T: Float> Tensor<T> {
+    /// `exp(x) / sum(exp(x))` along `dim`.
+    pub fn softmax(&self, dim: isize) -> Result<Self> {
+        self.along("softmax", dim, |rows| T::arithmetic().softmax_rows(SoftmaxForm::Plain, rows))
+    }
+
+    /// The logarithm of [`softmax`](Self::softmax), exact where that underflows.
+    pub fn log_softmax(&self, dim: isize) -> Result<Self> {
+        self.along("log_softmax", dim, |rows| T::arithmetic().softmax_rows(SoftmaxForm::Log, rows))
+    }
+
+    /// Turns the gradient of `y = softmax(x)` into that of `x`.
+    pub fn softmax_gradient(&self, y: &Self, dim: isize) -> Result<Self> {
+        self.softmax_form_gradient(SoftmaxForm::Plain, y, dim)
+    }
+
+    /// Turns the gradient of `y = log_softmax(x)` into that of `x`.
+    pub fn log_softmax_gradient(&self, y: &Self, dim: isize) -> Result<Self> {
+        self.softmax_form_gradient(SoftmaxForm::Log, y, dim)
+    }
+
+    fn softmax_form_gradient(&self, form: SoftmaxForm, y: &Self, dim: isize) -> Result<Self> {
+        self.check_same_shape("softmax", y)?;
+        self.along("softmax", dim, |grad| {
+            T::arithmetic().softmax_rows_gradient(form, &y.transpose(dim, -1)?, grad)
+        })
+    }
+
+    /// The cross-entropy of each row of logits `[rows, classes]` with its label, and the derivative
+    /// of each row's loss. Both are zero in the rows whose label is `ignored`.
+    pub fn cross_entropy_rows(&self, labels: &Tensor<i64>, ignored: i64) -> Result<[Self; 2]> {
+        let &[rows, classes] = self.shape() else {
+            bail!(Shape, "cross_entropy: expected logits of shape [rows, classes], got {:?}", self.shape());
+        };
+        ensure!(
+            labels.shape() == [rows],
+            Shape,
+            "cross_entropy: expected labels of shape [{rows}] for logits {:?}, got {:?}",
+            self.shape(),
+            labels.shape()
+        );
+        let mut labels = labels.try_contiguous()?;
+        let is_class = |label: i64| (0..classes as i64).contains(&label);
+        if let Some(row) =
+            labels.dense_values().iter().position(|&label| label != ignored && !is_class(label))
+        {
+            let label = labels.dense_values()[row];
+            bail!(Index, "cross_entropy: label {label} in row {row} is out of range for {classes} classes");
+        }
+        if is_class(ignored) {
+            labels = labels.masked_fill(&labels.eq(ignored)?, -1.0)?;
+        }
+        T::arithmetic().cross_entropy(self, &labels)
+    }
+}

@@ -1,0 +1,89 @@
+//! Rules about shapes and dims that all ops share.
+
+use smallvec::SmallVec;
+
+use crate::{Result, bail, ensure};
+
+/// One number for each dim of a tensor. Up to four are stored inline.
+pub type Dims = SmallVec<[usize; 4]>;
+
+/// The position of `dim` among `rank` dims, counting from the end if it is negative.
+///
+/// A rank-0 tensor has no dims. An error starts with `op`.
+#[inline]
+pub fn resolve_dim(op: &str, dim: isize, rank: usize) -> Result<usize> {
+    match resolve_index(dim, rank) {
+        Some(position) => Ok(position),
+        None if rank == 0 => bail!(Index, "{op}: dim {dim} is out of range: a rank-0 tensor has no dims"),
+        None => {
+            bail!(Index, "{op}: dim {dim} is out of range for rank {rank}: expected -{rank} to {}", rank - 1)
+        }
+    }
+}
+
+/// [`resolve_dim`] for several dims, none of which may appear twice.
+pub fn resolve_dims(op: &str, dims: &[isize], rank: usize) -> Result<Dims> {
+    let mut resolved = Dims::new();
+    for &dim in dims {
+        let position = resolve_dim(op, dim, rank)?;
+        ensure!(
+            !resolved.contains(&position),
+            InvalidParameter,
+            "{op}: dim {position} appears twice in {dims:?}"
+        );
+        resolved.push(position);
+    }
+    Ok(resolved)
+}
+
+/// The position of `index` among `len` things, counting from the end if it is negative.
+#[inline]
+pub fn resolve_index(index: isize, len: usize) -> Option<usize> {
+    let position = if index < 0 { len.checked_add_signed(index)? } else { index as usize };
+    (position < len).then_some(position)
+}
+
+/// The shape that `a` and `b` broadcast to, by NumPy's rule. An error starts with `op`.
+pub fn broadcast(op: &str, a: &[usize], b: &[usize]) -> Result<Dims> {
+    let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
+    let mut shape = Dims::from_slice(long);
+    for (size, &other) in shape.iter_mut().rev().zip(short.iter().rev()) {
+        if *size == 1 {
+            *size = other;
+        } else if other != 1 && other != *size {
+            bail!(
+                Shape,
+                "{op}: cannot broadcast shapes {a:?} and {b:?}: sizes {size} and {other} differ and neither is 1"
+            );
+        }
+    }
+    element_count(&shape)?;
+    Ok(shape)
+}
+
+/// `shape` with the size of `dim` replaced.
+pub fn with_size(shape: &[usize], dim: usize, size: usize) -> Dims {
+    let mut shape = Dims::from_slice(shape);
+    shape[dim] = size;
+    shape
+}
+
+/// The number of elements in `shape`. A shape that passes can be indexed without overflow.
+#[inline]
+pub fn element_count(shape: &[usize]) -> Result<usize> {
+    // A zero must not hide sizes whose strides would overflow.
+    let extent = shape.iter().try_fold(1usize, |product, &size| product.checked_mul(size.max(1)));
+    match extent {
+        Some(extent) if extent <= isize::MAX as usize => Ok(shape.iter().product()),
+        _ => bail!(OutOfMemory, "shape {shape:?} has more elements than memory can address"),
+    }
+}
+
+/// The order that undoes the permutation `order`.
+pub fn inverse_permutation(order: &[usize]) -> Dims {
+    let mut inverse = Dims::from_slice(order);
+    for (position, &dim) in order.iter().enumerate() {
+        inverse[dim] = position;
+    }
+    inverse
+}

@@ -1,0 +1,41 @@
+//! The names of the comparisons, and masking. Built on `compare` and `where_`.
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! comparison_methods {
+    () => {
+        $crate::comparison_methods!(eq Eq "==", ne Ne "!=", lt Lt "<", le Le "<=", gt Gt ">", ge Ge ">=");
+
+        /// `value` where `mask` holds, even over infinities and NaN. The mask broadcasts to this shape.
+        pub fn masked_fill(&self, mask: &$crate::Tensor<bool>, value: f64) -> $crate::Result<Self> {
+            let mask = mask.expand(self.shape()).map_err(|error| error.context("masked_fill"))?;
+            Self::from($crate::Tensor::scalar(T::from_f64(value))).where_(&mask, self)
+        }
+
+        /// Zeros the last two dims above a diagonal: 0 is the main one, and 1 the one above it.
+        pub fn tril(&self, diagonal: isize) -> $crate::Result<Self> {
+            self.masked_fill(&self.diagonals("tril")?.gt(diagonal as f64)?, 0.0)
+        }
+
+        /// Zeros the last two dims below a diagonal: 0 is the main one, and 1 the one above it.
+        pub fn triu(&self, diagonal: isize) -> $crate::Result<Self> {
+            self.masked_fill(&self.diagonals("triu")?.lt(diagonal as f64)?, 0.0)
+        }
+
+        /// The number of the diagonal that each element of the last two dims lies on.
+        fn diagonals(&self, op: &str) -> $crate::Result<$crate::Tensor<f64>> {
+            let Some(&[rows, columns]) = self.shape().last_chunk() else {
+                $crate::bail!(Shape, "{op}: expected at least two dims, got shape {:?}", self.shape());
+            };
+            let numbers = |shape: [usize; 2]| $crate::Tensor::from_fn(shape, |number| number as f64);
+            numbers([1, columns])?.try_sub(&numbers([rows, 1])?)
+        }
+    };
+
+    ($($method:ident $op:ident $symbol:literal),+) => {$(
+        #[doc = concat!("Where `self ", $symbol, " other`. `other` is one value, or broadcasts.")]
+        pub fn $method(&self, other: impl $crate::Comparand<T>) -> $crate::Result<$crate::Tensor<bool>> {
+            self.compare($crate::formula::Comparison::$op, other)
+        }
+    )+};
+}

@@ -1,0 +1,110 @@
+//! The names of the reductions, and those composed from other ops. Built on `reduce_keepdim`.
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! reduction_methods {
+    () => {
+        $crate::reduction_methods! { @total
+            "sum": sum sum_dim sum_keepdim => Sum {};
+            "mean": mean mean_dim mean_keepdim => Mean {};
+            "unbiased variance": var var_dim var_keepdim => Var { correction: 1 };
+            "unbiased standard deviation": std std_dim std_keepdim => Std { correction: 1 };
+            "Euclidean norm": norm norm_dim norm_keepdim => Norm {};
+            "log of the sum of exponentials": logsumexp logsumexp_dim logsumexp_keepdim => LogSumExp {};
+        }
+        $crate::reduction_methods!(@along "largest value": max_dim max_keepdim => Max {});
+        $crate::reduction_methods!(@along "smallest value": min_dim min_keepdim => Min {});
+
+        /// The largest value. An empty tensor is an error.
+        pub fn max(&self) -> $crate::Result<Self> {
+            self.reduce_all($crate::Reduction::Max)
+        }
+
+        /// The smallest value. An empty tensor is an error.
+        pub fn min(&self) -> $crate::Result<Self> {
+            self.reduce_all($crate::Reduction::Min)
+        }
+
+        /// Reduces over `dims` and drops them.
+        pub fn reduce(&self, op: $crate::Reduction, dims: &[isize]) -> $crate::Result<Self> {
+            let dropped = $crate::shape::resolve_dims(op.name(), dims, self.rank())?;
+            let kept = (0..self.rank()).filter(|dim| !dropped.contains(dim));
+            self.reduce_keepdim(op, dims)?.reshape(kept.map(|dim| self.shape()[dim]).collect::<$crate::shape::Dims>())
+        }
+
+        fn reduce_all(&self, op: $crate::Reduction) -> $crate::Result<Self> {
+            self.reduce(op, &(0..self.rank() as isize).collect::<Vec<_>>())
+        }
+
+        /// Undoes broadcasting: sums over the dims that expanding `shape` to this one would repeat.
+        pub fn sum_to_shape(&self, shape: &[usize]) -> $crate::Result<Self> {
+            $crate::ensure!(
+                *$crate::shape::broadcast("sum_to_shape", shape, self.shape())? == *self.shape(),
+                Shape,
+                "sum_to_shape: shape {shape:?} does not expand to {:?}",
+                self.shape()
+            );
+            let new_dims = self.rank() - shape.len();
+            let repeated = (0..self.rank()).filter(|&dim| dim < new_dims || shape[dim - new_dims] == 1);
+            let dims: Vec<_> = repeated.map(|dim| dim as isize).collect();
+            self.reduce_keepdim($crate::Reduction::Sum, &dims)?.reshape(shape)
+        }
+
+        /// The product of all values.
+        #[track_caller]
+        pub fn prod(&self) -> Self {
+            $crate::or_panic(self.flatten(0, -1).and_then(|values| values.prod_dim(0)))
+        }
+
+        /// The product along `dim`, which is dropped.
+        pub fn prod_dim(&self, dim: isize) -> $crate::Result<Self> {
+            self.prod_keepdim(dim)?.squeeze(dim)
+        }
+
+        /// The product along `dim`, which is kept at size 1.
+        pub fn prod_keepdim(&self, dim: isize) -> $crate::Result<Self> {
+            // Multiplying halves needs no division to differentiate, so zeros are no special case.
+            match self.shape()[$crate::shape::resolve_dim("prod", dim, self.rank())?] {
+                1 => Ok(self.clone()),
+                size if size == 0 || size % 2 == 1 => self.pad(dim, 0, 1, 1.0)?.prod_keepdim(dim),
+                size => self.narrow(dim, 0, size / 2)?.try_mul(&self.narrow(dim, size / 2, size / 2)?)?.prod_keepdim(dim),
+            }
+        }
+
+        /// The middle of all values, the lower one if there are two, or NaN if there is one.
+        pub fn median(&self) -> $crate::Result<Self> {
+            Ok(self.flatten(0, -1)?.median_dim(0)?.0)
+        }
+
+        /// The [`median`](Self::median) along `dim`, which is dropped, and where it came from.
+        pub fn median_dim(&self, dim: isize) -> $crate::Result<(Self, $crate::Tensor<i64>)> {
+            let middle = self.shape()[$crate::shape::resolve_dim("median", dim, self.rank())?].saturating_sub(1) / 2;
+            let median = self.ranks("median", dim, middle + 1, false)?.narrow(dim, middle, 1)?;
+            let largest = self.ranks("median", dim, 1, true)?;
+            let indices = largest.where_(&self.gather(dim, &largest)?.isnan(), &median)?;
+            Ok((self.gather(dim, &indices)?.squeeze(dim)?, indices.squeeze(dim)?))
+        }
+    };
+
+    (@total $($what:literal: $all:ident $dim:ident $keepdim:ident => $op:ident $fields:tt;)+) => {$(
+        #[doc = concat!("The ", $what, " of all values, at rank 0.")]
+        #[track_caller]
+        pub fn $all(&self) -> Self {
+            $crate::or_panic(self.reduce_all($crate::Reduction::$op $fields))
+        }
+
+        $crate::reduction_methods!(@along $what: $dim $keepdim => $op $fields);
+    )+};
+
+    (@along $what:literal: $dim:ident $keepdim:ident => $op:ident $fields:tt) => {
+        #[doc = concat!("The ", $what, " along `dim`, which is dropped.")]
+        pub fn $dim(&self, dim: isize) -> $crate::Result<Self> {
+            self.reduce($crate::Reduction::$op $fields, &[dim])
+        }
+
+        #[doc = concat!("The ", $what, " along `dim`, which is kept at size 1.")]
+        pub fn $keepdim(&self, dim: isize) -> $crate::Result<Self> {
+            self.reduce_keepdim($crate::Reduction::$op $fields, &[dim])
+        }
+    };
+}

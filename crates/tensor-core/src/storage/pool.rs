@@ -1,0 +1,164 @@
+//! Keeps freed blocks for the next step, within bounds.
+//!
+//! Small blocks wait in the thread that freed them, which needs no lock and finds them in its own
+//! cache. The rest go to one shared pool.
+
+use std::cell::RefCell;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::block::Block;
+
+const SMALLEST_BLOCK: usize = 64;
+const LARGEST_LOCAL_BLOCK: usize = 512 << 10;
+const LOCAL_BYTES: usize = 4 << 20;
+/// Larger blocks are data sets rather than activations, and go straight back to the system.
+const LARGEST_KEPT_BLOCK: usize = 1 << 30;
+/// The shared pool may keep this much beyond the most that was ever in use at once.
+const SHARED_SLACK: usize = 32 << 20;
+
+/// What the buffer pool holds. See [`memory_stats`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryStats {
+    /// How many blocks of tensor memory the process has asked the system for.
+    pub system_allocations: usize,
+    /// Bytes held by tensors or kept for reuse.
+    pub reserved_bytes: usize,
+}
+
+/// Counters of tensor memory, for the whole process.
+pub fn memory_stats() -> MemoryStats {
+    let pool = shared();
+    MemoryStats { system_allocations: pool.allocations, reserved_bytes: pool.lent + pool.idle.bytes }
+}
+
+/// Returns idle tensor memory to the system. Other threads keep up to 4 MiB each.
+pub fn empty_cache() {
+    drop(LOCAL.try_with(RefCell::take));
+    shared().idle = Shelves::new();
+}
+
+/// A block of at least `bytes`, or `None` if the system has none.
+pub fn take(bytes: usize) -> Option<Block> {
+    let size = block_size(bytes)?;
+    let local = LOCAL.try_with(|local| local.borrow_mut().0.pop(size));
+    local.ok().flatten().or_else(|| shared().take(size))
+}
+
+pub fn give_back(block: Block) {
+    let mut block = Some(block);
+    // This fails only while the thread is exiting.
+    let _ = LOCAL.try_with(|local| {
+        let shelves = &mut local.borrow_mut().0;
+        let fits = |block: &mut Block| {
+            block.size() <= LARGEST_LOCAL_BLOCK && shelves.bytes + block.size() <= LOCAL_BYTES
+        };
+        if let Some(block) = block.take_if(fits) {
+            shelves.push(block);
+        }
+    });
+    if let Some(block) = block {
+        shared().give_back(block);
+    }
+}
+
+/// Rounds up to one of four sizes between each power of two and the next.
+fn block_size(bytes: usize) -> Option<usize> {
+    let bytes = bytes.max(SMALLEST_BLOCK);
+    bytes.checked_next_multiple_of(1 << (bytes.ilog2() - 2))
+}
+
+/// Idle blocks, by size.
+#[derive(Default)]
+struct Shelves {
+    by_size: Vec<Vec<Block>>,
+    bytes: usize,
+}
+
+impl Shelves {
+    const fn new() -> Self {
+        Self { by_size: Vec::new(), bytes: 0 }
+    }
+
+    fn index(size: usize) -> usize {
+        let power = size.ilog2() as usize;
+        4 * power + (size >> (power - 2)) % 4
+    }
+
+    fn push(&mut self, block: Block) {
+        let index = Self::index(block.size());
+        if self.by_size.len() <= index {
+            self.by_size.resize_with(index + 1, Vec::new);
+        }
+        self.bytes += block.size();
+        self.by_size[index].push(block);
+    }
+
+    fn pop(&mut self, size: usize) -> Option<Block> {
+        let block = self.by_size.get_mut(Self::index(size))?.pop()?;
+        self.bytes -= size;
+        Some(block)
+    }
+}
+
+#[derive(Default)]
+struct Local(Shelves);
+
+impl Drop for Local {
+    fn drop(&mut self) {
+        self.0.by_size.drain(..).flatten().for_each(|block| shared().give_back(block));
+    }
+}
+
+struct Shared {
+    idle: Shelves,
+    /// Bytes in tensors and on threads' own shelves.
+    lent: usize,
+    most_lent: usize,
+    allocations: usize,
+    /// Every size seen, the one that was asked for longest ago first.
+    sizes_by_age: Vec<usize>,
+}
+
+thread_local!(static LOCAL: RefCell<Local> = const { RefCell::new(Local(Shelves::new())) });
+
+fn shared() -> MutexGuard<'static, Shared> {
+    static SHARED: Mutex<Shared> = Mutex::new(Shared {
+        idle: Shelves::new(),
+        lent: 0,
+        most_lent: 0,
+        allocations: 0,
+        sizes_by_age: Vec::new(),
+    });
+    SHARED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Shared {
+    fn take(&mut self, size: usize) -> Option<Block> {
+        self.sizes_by_age.retain(|&other| other != size);
+        self.sizes_by_age.push(size);
+        let block = self.idle.pop(size).or_else(|| self.allocate(size))?;
+        self.lent += size;
+        self.most_lent = self.most_lent.max(self.lent);
+        Some(block)
+    }
+
+    /// The pool only grows here, so this is where blocks of forgotten sizes make room.
+    fn allocate(&mut self, size: usize) -> Option<Block> {
+        for &old_size in &self.sizes_by_age {
+            while self.idle.bytes > self.most_lent + SHARED_SLACK && self.idle.pop(old_size).is_some() {}
+        }
+        self.allocations += 1;
+        Block::allocate(size).or_else(|| {
+            self.idle = Shelves::new();
+            Block::allocate(size)
+        })
+    }
+
+    fn give_back(&mut self, block: Block) {
+        self.lent -= block.size();
+        if block.size() <= LARGEST_KEPT_BLOCK {
+            self.idle.push(block);
+        }
+    }
+}
