@@ -1,0 +1,125 @@
+//! The backward pass. It names no op.
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use tensor_core::{Float, Result};
+
+use crate::graph::{Node, PerInput, Source};
+use crate::{Variable, is_grad_enabled};
+
+/// Gradients by the id of their source.
+pub(crate) type Gradients<T> = BTreeMap<u64, (Source<T>, Variable<T>)>;
+
+/// Which gradients a pass is after.
+pub(crate) enum Goal {
+    AllLeaves,
+    Only {
+        targets: BTreeSet<u64>,
+        /// The targets, and the nodes through which the root reaches one.
+        on_the_way: BTreeSet<u64>,
+    },
+}
+
+impl Goal {
+    /// Those of `targets` that `root` depends on.
+    pub fn only<T: Float>(root: &Source<T>, targets: BTreeSet<u64>) -> Self {
+        let oldest = targets.first().copied().unwrap_or(u64::MAX);
+        let (mut reached, mut unvisited) = (BTreeMap::new(), vec![root]);
+        while let Some(source) = unvisited.pop() {
+            if source.id() >= oldest && reached.insert(source.id(), source).is_none() {
+                unvisited.extend(inputs_of(source));
+            }
+        }
+        let mut on_the_way = BTreeSet::new();
+        for (id, source) in reached {
+            if targets.contains(&id) || inputs_of(source).any(|input| on_the_way.contains(&input.id())) {
+                on_the_way.insert(id);
+            }
+        }
+        Self::Only { targets, on_the_way }
+    }
+
+    pub fn wants<T: Float>(&self, source: &Source<T>) -> bool {
+        match (self, source) {
+            (Self::AllLeaves, Source::Leaf(leaf)) => leaf.requires_grad(),
+            (Self::AllLeaves, Source::Node(_)) => true,
+            (Self::Only { on_the_way, .. }, _) => on_the_way.contains(&source.id()),
+        }
+    }
+
+    fn collects<T: Float>(&self, source: &Source<T>) -> bool {
+        match self {
+            Self::AllLeaves => matches!(source, Source::Leaf(_)),
+            Self::Only { targets, .. } => targets.contains(&source.id()),
+        }
+    }
+}
+
+fn inputs_of<T: Float>(source: &Source<T>) -> impl Iterator<Item = &Source<T>> {
+    let inputs = match source {
+        Source::Leaf(_) => &[],
+        Source::Node(node) => node.inputs.as_slice(),
+    };
+    inputs.iter().flatten()
+}
+
+/// Sends `seed` back from `root`. While the thread is recording, the pass itself is recorded.
+pub(crate) fn run<T: Float>(
+    root: Source<T>,
+    seed: Variable<T>,
+    goal: &Goal,
+    keep_graph: bool,
+) -> Result<Gradients<T>> {
+    let (mut pending, mut collected) = (Gradients::new(), Gradients::new());
+    if goal.wants(&root) {
+        add(&mut pending, root, seed)?;
+    }
+    // The newest node's gradient is complete: nothing that is left can depend on it.
+    while let Some((id, (source, grad))) = pending.pop_last() {
+        if goal.collects(&source) {
+            collected.insert(id, (source.clone(), grad.clone()));
+        }
+        if let Source::Node(node) = source {
+            pass_through(&node, grad, goal, keep_graph, &mut pending)
+                .map_err(|error| error.context(format_args!("backward through {}", node.name)))?;
+        }
+    }
+    Ok(collected)
+}
+
+fn pass_through<T: Float>(
+    node: &Arc<Node<T>>,
+    grad: Variable<T>,
+    goal: &Goal,
+    keep_graph: bool,
+    pending: &mut Gradients<T>,
+) -> Result<()> {
+    let wanted: PerInput<bool> =
+        node.inputs.iter().map(|input| input.as_ref().is_some_and(|source| goal.wants(source))).collect();
+    if !wanted.contains(&true) {
+        return Ok(());
+    }
+    for (input, grad) in node.inputs.iter().zip(node.differentiate(grad, wanted, keep_graph)?) {
+        if let (Some(source), Some(grad)) = (input, grad) {
+            let grad = if grad.shape() == source.shape() { grad } else { grad.sum_to_shape(source.shape())? };
+            add(pending, source.clone(), grad)?;
+        }
+    }
+    Ok(())
+}
+
+fn add<T: Float>(pending: &mut Gradients<T>, source: Source<T>, grad: Variable<T>) -> Result<()> {
+    let id = source.id();
+    let sum = match pending.entry(id) {
+        Entry::Vacant(entry) => {
+            entry.insert((source, grad));
+            return Ok(());
+        }
+        Entry::Occupied(entry) if is_grad_enabled() => entry.get().1.try_add(&grad)?,
+        Entry::Occupied(entry) => entry.remove().1.into_tensor().accumulate(grad.into_tensor())?.into(),
+    };
+    pending.insert(id, (source, sum));
+    Ok(())
+}

@@ -1,0 +1,15 @@
+//! The differentiable ops, each with its backward rule beside its forward.
+//!
+//! Rules are written in `Variable` ops, so that recording one gives the second derivative. Where a
+//! fused kernel is faster, it runs unless the thread is recording.
+
+mod elementwise;
+mod index;
+mod matmul;
+mod reduce;
+mod replay;
+mod softmax;
+mod view;
+
+pub use elementwise::add;
+pub use matmul::matmul;
