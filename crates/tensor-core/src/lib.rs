@@ -21,6 +21,7 @@ mod device;
 mod display;
 mod element;
 mod error;
+mod file;
 #[macro_use]
 pub mod formula;
 mod kernels;
@@ -39,6 +40,7 @@ pub use cpu::simd_level;
 pub use device::Device;
 pub use element::{DType, Element, Float};
 pub use error::{Error, ErrorKind, Result, or_panic};
+pub use file::{AnyTensor, StateDict, write_atomically};
 pub use half::{bf16, f16};
 pub use ops::{Comparand, Reduction, Slice, tensor_add, tensor_matmul};
 pub use random::{Generator, GeneratorState, manual_seed};
