@@ -33,6 +33,6 @@ pub use custom::{Context, custom_op, differentiable_custom_op};
 pub use differentiate::{backward, grad, gradients};
 pub use gradcheck::{gradcheck, gradgradcheck};
 pub use mode::{enable_grad, is_grad_enabled, no_grad};
-pub use ops::{add, matmul};
+pub use ops::{BatchStatistics, add, matmul};
 pub use tensor_core::{Device, Error, ErrorKind, Float, Reduction, Result, Tensor};
 pub use variable::Variable;

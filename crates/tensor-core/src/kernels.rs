@@ -6,7 +6,7 @@ use std::any::Any;
 
 use crate::formula::{Comparison, Map};
 use crate::layout::Layout;
-use crate::{DType, Element, Float, Result, Tensor};
+use crate::{DType, Element, Float, Norm, Result, Tensor};
 
 /// Kernels that move and compare values, for every element type.
 pub trait Movement<T: Element> {
@@ -51,6 +51,23 @@ pub trait Arithmetic<T: Float> {
     fn softmax_rows(&self, form: SoftmaxForm, x: &Tensor<T>) -> Result<Tensor<T>>;
 
     fn softmax_rows_gradient(&self, form: SoftmaxForm, y: &Tensor<T>, grad: &Tensor<T>) -> Result<Tensor<T>>;
+
+    /// Stores the moments in `norm`, unless they are given. The weight and bias are contiguous.
+    fn normalize(
+        &self,
+        norm: &mut Norm<T>,
+        x: &Tensor<T>,
+        weight: &Tensor<T>,
+        bias: &Tensor<T>,
+    ) -> Result<Tensor<T>>;
+
+    fn normalize_gradients(
+        &self,
+        norm: &Norm<T>,
+        grad: &Tensor<T>,
+        x: &Tensor<T>,
+        weight: &Tensor<T>,
+    ) -> Result<[Tensor<T>; 3]>;
 
     /// The loss of each row of `[rows, classes]`, and its derivative. A label that is no class
     /// gives zeros.

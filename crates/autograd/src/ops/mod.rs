@@ -6,6 +6,7 @@
 mod elementwise;
 mod index;
 mod matmul;
+mod norm;
 mod reduce;
 mod replay;
 mod softmax;
@@ -13,3 +14,4 @@ mod view;
 
 pub use elementwise::add;
 pub use matmul::matmul;
+pub use norm::BatchStatistics;

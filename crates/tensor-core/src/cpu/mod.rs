@@ -3,6 +3,8 @@
 //! No result depends on how many threads there are: a sum's order is fixed by its shape.
 
 #[macro_use]
+mod blocks;
+#[macro_use]
 mod simd;
 
 mod coefficients;
@@ -13,6 +15,7 @@ mod lanes;
 mod map;
 mod math;
 mod mixed;
+mod norm;
 mod random;
 mod reduce;
 mod softmax;
@@ -26,7 +29,7 @@ pub use simd::simd_level;
 use crate::formula::{Comparison, Map};
 use crate::kernels::{Arithmetic, Distribution, Fold, Movement, SoftmaxForm};
 use crate::layout::Layout;
-use crate::{DType, Element, Result, Tensor};
+use crate::{DType, Element, Norm, Result, Tensor};
 use simd::Scalar;
 
 /// About how many elements make a memory-bound task worth handing to another thread.
@@ -116,6 +119,26 @@ impl<T: Scalar> Arithmetic<T> for Cpu {
 
     fn softmax_rows_gradient(&self, form: SoftmaxForm, y: &Tensor<T>, grad: &Tensor<T>) -> Result<Tensor<T>> {
         softmax::gradient(form, y, grad)
+    }
+
+    fn normalize(
+        &self,
+        norm: &mut Norm<T>,
+        x: &Tensor<T>,
+        weight: &Tensor<T>,
+        bias: &Tensor<T>,
+    ) -> Result<Tensor<T>> {
+        norm::forward(norm, x, weight, bias)
+    }
+
+    fn normalize_gradients(
+        &self,
+        norm: &Norm<T>,
+        grad: &Tensor<T>,
+        x: &Tensor<T>,
+        weight: &Tensor<T>,
+    ) -> Result<[Tensor<T>; 3]> {
+        norm::gradients(norm, grad, x, weight)
     }
 
     fn cross_entropy(&self, logits: &Tensor<T>, labels: &Tensor<i64>) -> Result<[Tensor<T>; 2]> {

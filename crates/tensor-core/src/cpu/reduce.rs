@@ -136,30 +136,38 @@ impl Fold {
     /// Folds the first `out.len()` columns of rows that are `stride` apart.
     #[inline(always)]
     fn columns<T: Scalar>(self, rows: &[T], stride: usize, out: &mut [T]) {
-        let (blocks, tail) = out.as_chunks_mut::<ACCUMULATORS>();
-        for_fold!(self, |join| {
-            // Eight rows at a time: few enough streams to prefetch, and an eighth of the stores.
-            blocks.fill([self.identity(); ACCUMULATORS]);
-            for band in rows.chunks(8 * stride) {
-                for (column, block) in (0..).step_by(ACCUMULATORS).zip(blocks.iter_mut()) {
-                    let mut accumulators = *block;
-                    for row in band.chunks(stride) {
-                        let row = &row[column..][..ACCUMULATORS];
-                        for i in 0..ACCUMULATORS {
-                            accumulators[i] = join(accumulators[i], row[i]);
-                        }
-                    }
-                    *block = accumulators;
+        out.fill(self.identity());
+        // A band of rows at a time: few enough streams to prefetch, and far fewer stores than rows.
+        let band = if stride * size_of::<T>() <= 512 { CHAIN } else { 8 };
+        for_fold!(self, |join| for band in rows.chunks(band * stride) {
+            in_blocks!(out.len(), [32, 16, 8, 2, 1], |at| {
+                let mut accumulators = at.of(out);
+                for row in band.chunks(stride) {
+                    accumulators = accumulators.zip(at.of(row), join);
                 }
-            }
-            tail.fill(self.identity());
-            if !tail.is_empty() {
-                for row in rows[blocks.len() * ACCUMULATORS..].chunks(stride) {
-                    tail.iter_mut().zip(row).for_each(|(a, &b)| *a = join(*a, b));
-                }
-            }
+                at.set(out, accumulators);
+            });
         });
     }
+}
+
+/// Runs `count` tasks, each of which adds into zeros of its own, and puts their total in `sums`.
+pub fn sum_over_tasks<T: Scalar, I: Send>(
+    tasks: impl IntoIterator<Item = I>,
+    count: usize,
+    sums: &mut [T],
+    task: impl Fn(I, &mut [T]) + Sync,
+) -> Result<()> {
+    let mut partial = if count > 1 { Some(Buffer::recycled(count * sums.len())?) } else { None };
+    let len = sums.len().max(1);
+    parallel_each(
+        tasks.into_iter().zip(partial.as_deref_mut().unwrap_or(sums).chunks_mut(len)),
+        |(item, sums)| {
+            sums.fill(T::zero());
+            task(item, sums);
+        },
+    );
+    partial.map_or(Ok(()), |partial| fold_middle(Fold::Sum, &partial, count, len, sums))
 }
 
 /// The sum of a row of any length, as accurate as [`reduce`].

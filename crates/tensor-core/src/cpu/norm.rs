@@ -1,0 +1,191 @@
+//! Normalises the rows or the columns of a matrix. Variances take two passes, so they never cancel.
+
+use super::reduce::{fold_middle, sum_over_tasks, sum_row};
+use super::simd::Scalar;
+use crate::kernels::Fold;
+use crate::storage::Buffer;
+use crate::threads::parallel_each;
+use crate::{Norm, NormKind, Result, Tensor};
+
+/// Enough rows that a task's partial sums are small beside its work, and few enough to sum accurately.
+fn rows_per_task(columns: usize) -> usize {
+    super::rows_per_task(2 * columns).clamp(16, 512)
+}
+
+pub fn forward<T: Scalar>(
+    norm: &mut Norm<T>,
+    x: &Tensor<T>,
+    weight: &Tensor<T>,
+    bias: &Tensor<T>,
+) -> Result<Tensor<T>> {
+    let (x, mut y) = (x.try_contiguous()?, Tensor::recycled(x.shape())?);
+    let (x, weight, bias) = (x.dense_values(), weight.dense_values(), bias.dense_values());
+    match norm.kind {
+        _ if x.is_empty() => {}
+        NormKind::Layer | NormKind::Rms => rows_forward(norm, x, weight, bias, y.storage_mut()),
+        NormKind::Batch | NormKind::Given => columns_forward(norm, x, weight, bias, y.storage_mut())?,
+    }
+    Ok(y)
+}
+
+pub fn gradients<T: Scalar>(
+    norm: &Norm<T>,
+    grad: &Tensor<T>,
+    x: &Tensor<T>,
+    weight: &Tensor<T>,
+) -> Result<[Tensor<T>; 3]> {
+    let (grad, x, mut x_grad) = (grad.try_contiguous()?, x.try_contiguous()?, Tensor::recycled(x.shape())?);
+    let (grad, x, weight) = (grad.dense_values(), x.dense_values(), weight.dense_values());
+    let mut sums = Tensor::try_zeros([2, weight.len()])?;
+    let outputs = (x_grad.storage_mut(), sums.storage_mut());
+    match norm.kind {
+        _ if x.is_empty() => {}
+        NormKind::Layer | NormKind::Rms => rows_backward(norm, grad, x, weight, outputs)?,
+        NormKind::Batch | NormKind::Given => columns_backward(norm, grad, x, weight, outputs)?,
+    }
+    Ok([x_grad, sums.select(0, 0)?, sums.select(0, 1)?])
+}
+
+fn rows_forward<T: Scalar>(norm: &mut Norm<T>, x: &[T], weight: &[T], bias: &[T], y: &mut [T]) {
+    let (len, rows) = (weight.len(), rows_per_task(weight.len()));
+    let (is_centred, eps, count) = (norm.kind == NormKind::Layer, norm.eps, T::from_f64(len as f64));
+    let moments = norm.mean.storage_mut().chunks_mut(rows).zip(norm.variance.storage_mut().chunks_mut(rows));
+    let tasks = x.chunks(rows * len).zip(y.chunks_mut(rows * len)).zip(moments);
+    parallel_each(tasks, |((x, y), (means, variances))| {
+        vectorized!(|_| for (row, (x, y)) in x.chunks(len).zip(y.chunks_mut(len)).enumerate() {
+            let (x, y, bias) = (&x[..len], &mut y[..len], &bias[..len]);
+            let mean = if is_centred { sum_row(x) / count } else { T::zero() };
+            for i in 0..len {
+                y[i] = (x[i] - mean) * (x[i] - mean);
+            }
+            (means[row], variances[row]) = (mean, sum_row(y) / count);
+            let scale = inverse_std(variances[row], eps);
+            for i in 0..len {
+                y[i] = (x[i] - mean) * scale * weight[i] + bias[i];
+            }
+        });
+    });
+}
+
+fn rows_backward<T: Scalar>(
+    norm: &Norm<T>,
+    grad: &[T],
+    x: &[T],
+    weight: &[T],
+    (x_grad, sums): (&mut [T], &mut [T]),
+) -> Result<()> {
+    let (len, rows) = (weight.len(), rows_per_task(weight.len()));
+    let (means, variances, count) =
+        (norm.mean.dense_values(), norm.variance.dense_values(), T::from_f64(len as f64));
+    let tasks = (0..).step_by(rows).zip(x_grad.chunks_mut(rows * len));
+    sum_over_tasks(tasks, means.len().div_ceil(rows), sums, |(first, x_grad), sums| {
+        let (weight_grad, bias_grad) = sums.split_at_mut(len);
+        vectorized!(|_| for (row, out) in (first..).zip(x_grad.chunks_mut(len)) {
+            let (x, grad) = (&x[row * len..][..len], &grad[row * len..][..len]);
+            let (out, bias_grad) = (&mut out[..len], &mut bias_grad[..len]);
+            let (mean, scale) = (means[row], inverse_std(variances[row], norm.eps));
+            for i in 0..len {
+                out[i] = grad[i] * weight[i];
+                bias_grad[i] += grad[i];
+            }
+            let offset = if norm.kind == NormKind::Layer { sum_row(out) / count } else { T::zero() };
+            for i in 0..len {
+                let normalised = (x[i] - mean) * scale;
+                out[i] *= normalised;
+                weight_grad[i] += grad[i] * normalised;
+            }
+            let slope = sum_row(out) / count * scale;
+            for i in 0..len {
+                out[i] = (grad[i] * weight[i] - offset - (x[i] - mean) * slope) * scale;
+            }
+        });
+    })
+}
+
+fn columns_forward<T: Scalar>(
+    norm: &mut Norm<T>,
+    x: &[T],
+    weight: &[T],
+    bias: &[T],
+    y: &mut [T],
+) -> Result<()> {
+    let len = weight.len();
+    let (task_len, count) = (rows_per_task(len) * len, T::from_f64((x.len() / len) as f64));
+    if norm.kind == NormKind::Batch {
+        let (mean, variance) = (norm.mean.storage_mut(), norm.variance.storage_mut());
+        fold_middle(Fold::Sum, x, x.len() / len, len, mean)?;
+        mean.iter_mut().for_each(|sum| *sum /= count);
+        sum_over_tasks(x.chunks(task_len), x.len().div_ceil(task_len), variance, |x, sums| {
+            vectorized!(|_| for x in x.chunks(len) {
+                in_blocks!(len, [16, 4, 1], |at| {
+                    let deviation = at.of(x) - at.of(mean);
+                    at.set(sums, at.of(sums) + deviation * deviation);
+                });
+            });
+        })?;
+        variance.iter_mut().for_each(|sum| *sum /= count);
+    }
+    let (mean, variance) = (norm.mean.dense_values(), norm.variance.dense_values());
+    let scale = per_column(len, |i| inverse_std(variance[i], norm.eps) * weight[i])?;
+    parallel_each(x.chunks(task_len).zip(y.chunks_mut(task_len)), |(x, y)| {
+        vectorized!(|_| for (x, y) in x.chunks(len).zip(y.chunks_mut(len)) {
+            in_blocks!(len, [16, 4, 1], |at| at
+                .set(y, (at.of(x) - at.of(mean)) * at.of(&scale) + at.of(bias)));
+        });
+    });
+    Ok(())
+}
+
+fn columns_backward<T: Scalar>(
+    norm: &Norm<T>,
+    grad: &[T],
+    x: &[T],
+    weight: &[T],
+    (x_grad, sums): (&mut [T], &mut [T]),
+) -> Result<()> {
+    let len = weight.len();
+    let (task_len, count) = (rows_per_task(len) * len, T::from_f64((x.len() / len) as f64));
+    let (mean, variance) = (norm.mean.dense_values(), norm.variance.dense_values());
+    let tasks = || grad.chunks(task_len).zip(x.chunks(task_len));
+    sum_over_tasks(tasks(), x.len().div_ceil(task_len), sums, |(grad, x), sums| {
+        let (products, totals) = sums.split_at_mut(len);
+        vectorized!(|_| for (grad, x) in grad.chunks(len).zip(x.chunks(len)) {
+            in_blocks!(len, [16, 4, 1], |at| {
+                at.set(products, at.of(products) + at.of(grad) * (at.of(x) - at.of(mean)));
+                at.set(totals, at.of(totals) + at.of(grad));
+            });
+        });
+    })?;
+
+    let inverse_std = per_column(len, |i| inverse_std(variance[i], norm.eps))?;
+    let (weight_grad, bias_grad) = sums.split_at_mut(len);
+    weight_grad.iter_mut().zip(inverse_std.iter()).for_each(|(sum, &factor)| *sum *= factor);
+    let scale = per_column(len, |i| inverse_std[i] * weight[i])?;
+    let offset = per_column(len, |i| bias_grad[i] / count)?;
+    let slope = per_column(len, |i| weight_grad[i] / count * inverse_std[i])?;
+    parallel_each(tasks().zip(x_grad.chunks_mut(task_len)), |((grad, x), out)| {
+        vectorized!(
+            |_| for ((grad, x), out) in grad.chunks(len).zip(x.chunks(len)).zip(out.chunks_mut(len)) {
+                in_blocks!(len, [16, 4, 1], |at| {
+                    let mut grad = at.of(grad);
+                    if norm.kind == NormKind::Batch {
+                        grad = grad - at.of(&offset) - (at.of(x) - at.of(mean)) * at.of(&slope);
+                    }
+                    at.set(out, grad * at.of(&scale));
+                });
+            }
+        );
+    });
+    Ok(())
+}
+
+#[inline(always)]
+fn inverse_std<T: Scalar>(variance: T, eps: f64) -> T {
+    (variance + T::from_f64(eps)).sqrt().recip()
+}
+
+fn per_column<T: Scalar>(len: usize, value: impl Fn(usize) -> T) -> Result<Buffer<T>> {
+    let mut values = Buffer::recycled(len)?;
+    values.iter_mut().enumerate().for_each(|(i, slot)| *slot = value(i));
+    Ok(values)
+}
