@@ -1,0 +1,157 @@
+//! What can be done with a model's parameters and buffers.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use tensor_core::{ensure, or_panic};
+
+use crate::visitor::Member;
+use crate::{Device, Float, Layer, Result, Variable, Visitor};
+
+/// Something that holds parameters, buffers and other layers. Derive it.
+///
+/// Names are those of PyTorch's `state_dict`, such as `0.weight` and `up.bias`. A variable that is
+/// held in several places is *tied*: it is listed and counted once, under its first name.
+///
+/// A layer whose names are known only at run time implements it by hand:
+///
+/// ```
+/// use nn::prelude::*;
+/// use nn::{Outline, Visitor};
+///
+/// struct Gains(Vec<Variable>);
+///
+/// impl Parameters for Gains {
+///     fn visit(&self, visitor: &mut Visitor) {
+///         for (level, gain) in self.0.iter().enumerate() {
+///             visitor.field(format_args!("gain_l{level}"), gain);
+///         }
+///     }
+/// }
+///
+/// impl Layer for Gains {
+///     fn outline(&self) -> Outline {
+///         Outline::of(self, "Gains")
+///     }
+/// }
+///
+/// let gains = Gains(vec![Variable::parameter(Tensor::ones([3]))]);
+/// assert_eq!(gains.named_parameters()[0].0, "gain_l0");
+/// assert_eq!(gains.summary(), "Gains [3 params]");
+/// ```
+#[diagnostic::on_unimplemented(note = "put `#[derive(Parameters)]` on a struct of layers")]
+pub trait Parameters<T: Float = f32>: Layer {
+    /// Shows `visitor` each parameter, buffer, mode and child of this layer.
+    fn visit(&self, visitor: &mut Visitor<T>);
+
+    /// Every parameter once, frozen ones included: what an optimizer takes.
+    fn parameters(&self) -> Vec<Variable<T>> {
+        self.named_parameters().into_iter().map(|(_, parameter)| parameter).collect()
+    }
+
+    /// [`parameters`](Self::parameters), with their names.
+    fn named_parameters(&self) -> Vec<(String, Variable<T>)> {
+        distinct(Visitor::deep(self).into_iter().filter_map(|(name, member)| match member {
+            Member::Parameter(parameter) => Some((name, parameter)),
+            _ => None,
+        }))
+    }
+
+    /// The number of values in all the parameters.
+    fn num_parameters(&self) -> usize {
+        self.parameters().iter().map(Variable::numel).sum()
+    }
+
+    /// Sets every parameter's gradient back to `None`.
+    fn zero_grad(&self) {
+        self.parameters().iter().for_each(Variable::zero_grad);
+    }
+
+    /// Stops training this layer and all inside it, until [`unfreeze`](Self::unfreeze).
+    ///
+    /// Its parameters lose their gradients and get no new ones, so no optimizer moves them. Batch
+    /// norms use and keep their running statistics, even in training mode.
+    fn freeze(&self) {
+        Visitor::deep(self).iter().for_each(|(_, member)| set_frozen(member, true));
+    }
+
+    /// Undoes [`freeze`](Self::freeze).
+    fn unfreeze(&self) {
+        Visitor::deep(self).iter().for_each(|(_, member)| set_frozen(member, false));
+    }
+
+    /// Freezes the layer or parameter with this name, such as `"encoder.0"` or `"head.bias"`.
+    fn freeze_named(&self, name: &str) -> Result<()> {
+        let members = named("freeze_named", Visitor::deep(self), name)?;
+        members.iter().for_each(|member| set_frozen(member, true));
+        Ok(())
+    }
+
+    /// Undoes [`freeze_named`](Self::freeze_named).
+    fn unfreeze_named(&self, name: &str) -> Result<()> {
+        let members = named("unfreeze_named", Visitor::deep(self), name)?;
+        members.iter().for_each(|member| set_frozen(member, false));
+        Ok(())
+    }
+
+    /// Moves the parameters, their gradients and the buffers. Each stays the same variable.
+    fn to_device(&self, device: Device) -> Result<()> {
+        device.synchronize()?;
+        for (_, member) in Visitor::deep(self) {
+            match member {
+                Member::Parameter(variable) | Member::Buffer(variable) => {
+                    variable.set_value(variable.value().to_device(device)?)?;
+                    if let Some(grad) = variable.grad() {
+                        variable.set_grad(grad.to_device(device)?)?;
+                    }
+                }
+                Member::IntBuffer(buffer) => buffer.set_value(buffer.value().to_device(device)?)?,
+                Member::Mode(_) | Member::Child(_) => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn distinct<T: Float>(variables: impl Iterator<Item = (String, Variable<T>)>) -> Vec<(String, Variable<T>)> {
+    let mut seen = HashSet::new();
+    variables.filter(|(_, variable)| variable.leaf_id().is_none_or(|id| seen.insert(id))).collect()
+}
+
+fn set_frozen<T: Float>(member: &Member<T>, frozen: bool) {
+    match member {
+        // The result of an op cannot be trained, so there is nothing to freeze.
+        Member::Parameter(leaf) if leaf.leaf_id().is_some() => or_panic(leaf.set_requires_grad(!frozen)),
+        Member::Mode(mode) => mode.set_frozen(frozen),
+        _ => {}
+    }
+}
+
+/// The parameters and modes at `name` or inside it. `"1"` does not take in `"10.weight"`.
+fn named<T: Float>(op: &str, members: Vec<(String, Member<T>)>, name: &str) -> Result<Vec<Member<T>>> {
+    let is_inside =
+        |path: &str| path.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    let found: Vec<_> = members
+        .into_iter()
+        .filter(|(path, member)| is_inside(path) && matches!(member, Member::Parameter(_) | Member::Mode(_)))
+        .map(|(_, member)| member)
+        .collect();
+    ensure!(
+        !found.is_empty(),
+        InvalidParameter,
+        "{op}: `{name}` names no parameter and no layer that has one; see named_parameters()"
+    );
+    Ok(found)
+}
+
+macro_rules! through_pointer {
+    ($($pointer:ty),+) => {$(
+        impl<T: Float, M: Parameters<T> + ?Sized> Parameters<T> for $pointer {
+            fn visit(&self, visitor: &mut Visitor<T>) {
+                (**self).visit(visitor);
+            }
+        }
+    )+};
+}
+
+through_pointer!(&M, Box<M>, Arc<M>);

@@ -1,0 +1,79 @@
+//! Collects what a model holds, under the names that PyTorch would give it.
+
+use std::fmt::Display;
+
+use crate::{Field, Float, IntBuffer, Mode, Outline, Parameters, Variable};
+
+/// What [`Parameters::visit`] shows a layer's fields to.
+#[derive(Debug)]
+pub struct Visitor<T: Float = f32> {
+    members: Vec<(String, Member<T>)>,
+    /// The full name of the field being visited.
+    path: String,
+    enters_children: bool,
+    in_buffer: bool,
+}
+
+/// A handle to one thing that a model holds.
+#[derive(Debug)]
+pub(crate) enum Member<T: Float> {
+    Parameter(Variable<T>),
+    Buffer(Variable<T>),
+    IntBuffer(IntBuffer),
+    Mode(Mode),
+    /// A layer that a shallow visit did not enter.
+    Child(Outline),
+}
+
+impl<T: Float> Visitor<T> {
+    /// Visits a parameter, a layer or any other [`Field`]. An empty name adds nothing to the path.
+    pub fn field(&mut self, name: impl Display, field: &impl Field<Self>) {
+        let inner = join(&self.path, &name.to_string());
+        let outer = std::mem::replace(&mut self.path, inner);
+        field.accept(self);
+        self.path = outer;
+    }
+
+    /// Visits a field whose variables are saved, but not trained. Make them constants.
+    pub fn buffer(&mut self, name: impl Display, field: &impl Field<Self>) {
+        let outer = std::mem::replace(&mut self.in_buffer, true);
+        self.field(name, field);
+        self.in_buffer = outer;
+    }
+
+    /// Everything in `layer`, at any depth, in the order of the fields.
+    pub(crate) fn deep(layer: &(impl Parameters<T> + ?Sized)) -> Vec<(String, Member<T>)> {
+        Self::collect(layer, true)
+    }
+
+    /// What `layer` itself holds.
+    pub(crate) fn shallow(layer: &(impl Parameters<T> + ?Sized)) -> Vec<(String, Member<T>)> {
+        Self::collect(layer, false)
+    }
+
+    fn collect(layer: &(impl Parameters<T> + ?Sized), enters_children: bool) -> Vec<(String, Member<T>)> {
+        let mut visitor =
+            Self { members: Vec::new(), path: String::new(), enters_children, in_buffer: false };
+        layer.visit(&mut visitor);
+        visitor.members
+    }
+
+    pub(crate) fn add(&mut self, member: Member<T>) {
+        self.members.push((self.path.clone(), member));
+    }
+
+    pub(crate) fn add_variable(&mut self, variable: &Variable<T>) {
+        let kind = if self.in_buffer { Member::Buffer } else { Member::Parameter };
+        self.add(kind(variable.clone()));
+    }
+
+    pub(crate) fn add_child(&mut self, child: &impl Parameters<T>) {
+        if self.enters_children { child.visit(self) } else { self.add(Member::Child(child.outline())) }
+    }
+}
+
+/// `outer.inner`, where either may be empty.
+pub(crate) fn join(outer: &str, inner: &str) -> String {
+    let dot = if outer.is_empty() || inner.is_empty() { "" } else { "." };
+    format!("{outer}{dot}{inner}")
+}
