@@ -29,6 +29,7 @@ macro_rules! formula {
 
 #[macro_use]
 mod binary;
+mod descent;
 mod real;
 mod trace;
 #[macro_use]
@@ -36,11 +37,12 @@ mod unary;
 mod update;
 
 pub use binary::{Binary, Side};
+pub use descent::{AdadeltaStep, AdamStep, Descent, MomentumStep, RmsPropStep};
 pub use real::Comparison;
 pub(crate) use real::{Real, Test};
 pub use trace::{Recorder, Slot};
 pub use unary::{Saved, Unary};
-pub use update::*;
+pub use update::Update;
 
 pub(crate) use private::Map;
 

@@ -1,6 +1,6 @@
 //! Formulas that replace tensors in place: accumulation and optimizer steps.
 
-use super::{Evaluator, Real};
+use super::{AdadeltaStep, AdamStep, Descent, Evaluator, MomentumStep, Real, RmsPropStep};
 
 /// An in-place update for [`Tensor::update`](crate::Tensor::update).
 ///
@@ -10,49 +10,45 @@ use super::{Evaluator, Real};
 pub enum Update {
     /// `x | y`: adds `y`.
     Add,
+    /// `x | y`: adds the given multiple of `y`.
+    AddScaled(f64),
     /// `x | y`: moves the given fraction of the way to `y`.
     Lerp(f64),
-    /// `weight, mean, mean square | gradient`
+    /// `weight | gradient`
+    Sgd(Descent),
+    /// `weight, velocity | gradient`
+    Momentum(MomentumStep),
+    /// `weight, mean, mean square | gradient`, with the largest mean square as a fourth target for AMSGrad
     Adam(AdamStep),
-}
-
-/// The numbers that one Adam step needs.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct AdamStep {
-    /// The learning rate over the bias correction of the mean.
-    pub step_size: f64,
-    /// One over the root of the bias correction of the mean square.
-    pub root_correction: f64,
-    /// How much of the mean and of the mean square each step keeps.
-    pub betas: (f64, f64),
-    /// Added to the denominator.
-    pub eps: f64,
-    /// The multiple of the weight that joins the gradient.
-    pub coupled_decay: f64,
-    /// The fraction of the weight that decoupled decay leaves.
-    pub weight_kept: f64,
+    /// `weight, mean square | gradient`, then the mean if centered, then the velocity if it has momentum
+    RmsProp(RmsPropStep),
+    /// `weight, mean square, mean square of the changes | gradient`
+    Adadelta(AdadeltaStep),
 }
 
 impl Update {
     /// How many targets and inputs the formula takes.
     pub(crate) fn arity(self) -> (usize, usize) {
-        match self {
-            Self::Add | Self::Lerp(_) => (1, 1),
-            Self::Adam(_) => (3, 1),
-        }
+        let targets = match self {
+            Self::Add | Self::AddScaled(_) | Self::Lerp(_) | Self::Sgd(_) => 1,
+            Self::Momentum(_) => 2,
+            Self::Adam(step) => 3 + usize::from(step.amsgrad),
+            Self::RmsProp(step) => 2 + usize::from(step.centered) + usize::from(step.momentum != 0.0),
+            Self::Adadelta(_) => 3,
+        };
+        (targets, 1)
     }
 
     pub(super) fn results<E: Evaluator>(self, evaluator: E) -> E::Output {
         match self {
             Self::Add => super::Binary::Add.value(evaluator),
+            Self::AddScaled(factor) => formula!(evaluator, (factor: f64), |x, y| [x + y * factor]),
             Self::Lerp(weight) => formula!(evaluator, (weight: f64), |x, y| [lerp(x, y, weight)]),
-            Self::Adam(step) => formula!(evaluator, (step: AdamStep), |weight, mean, square, gradient| {
-                let gradient = gradient + weight * step.coupled_decay;
-                let mean = mean + (gradient - mean) * (1.0 - step.betas.0);
-                let square = square * step.betas.1 + gradient * gradient * (1.0 - step.betas.1);
-                let scale = square.sqrt() * step.root_correction + step.eps;
-                [weight * step.weight_kept - mean * step.step_size / scale, mean, square]
-            }),
+            Self::Sgd(step) => step.results(evaluator),
+            Self::Momentum(step) => step.results(evaluator),
+            Self::Adam(step) => step.results(evaluator),
+            Self::RmsProp(step) => step.results(evaluator),
+            Self::Adadelta(step) => step.results(evaluator),
         }
     }
 }
