@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use smallvec::SmallVec;
-use tensor_core::shape::Dims;
+use tensor_core::shape::{Dims, copy_dims};
 use tensor_core::{Float, Result, Tensor, bail};
 
 use crate::variable::Leaf;
@@ -124,7 +124,7 @@ impl<T: Float> Inputs<'_, T> {
 
     /// The shape of an input that is wanted.
     pub fn shape(&self, input: usize) -> Dims {
-        Dims::from_slice(self.node.inputs[input].as_ref().expect("a wanted input has a source").shape())
+        copy_dims(self.node.inputs[input].as_ref().expect("a wanted input has a source").shape())
     }
 
     /// Puts the op's saved result back in its place in the graph. A rule that kept the variable
@@ -179,7 +179,7 @@ impl<T: Float> Op<T> {
         let node = Node {
             id: next_id(),
             name: self.name,
-            shape: Dims::from_slice(value.shape()),
+            shape: copy_dims(value.shape()),
             inputs: self.inputs,
             rule: RwLock::new(Some(Box::new(rule))),
         };

@@ -11,6 +11,7 @@ use tensor_core::shape::Dims;
 use tensor_core::{Device, Float, Result, Tensor, bail, ensure};
 
 use crate::graph::{Source, next_id};
+use crate::is_grad_enabled;
 
 /// A tensor that remembers how it was computed, so that it can be differentiated.
 ///
@@ -97,9 +98,12 @@ impl<T: Float> Variable<T> {
     }
 
     /// Replaces a leaf's value by one of the same shape. Graphs made before keep the old value.
+    ///
+    /// The leaf keeps its memory order, which a layer may have chosen for speed.
     pub fn set_value(&self, value: Tensor<T>) -> Result<()> {
         self.check_shape("set_value", &value)?;
-        *self.leaf("set_value")?.value_mut() = value;
+        let mut current = self.leaf("set_value")?.value_mut();
+        *current = value.with_layout_of(&current)?;
         Ok(())
     }
 
@@ -198,7 +202,7 @@ impl<T: Float> Variable<T> {
     /// The value of this moment with the same place in the graph. A backward rule keeps snapshots
     /// and never a leaf itself, which an optimizer may change before the rule runs.
     pub(crate) fn snapshot(&self) -> Self {
-        Self::fixed(self.value(), self.source())
+        Self::fixed(self.value(), if is_grad_enabled() { self.source() } else { None })
     }
 
     pub(crate) fn tensor(&self) -> Cow<'_, Tensor<T>> {

@@ -16,7 +16,7 @@ impl<T: Element> Display for Tensor<T> {
             return write!(f, "[]");
         }
         let mut values = Vec::new();
-        let outline = self.outline(0, self.layout.offset, &mut values);
+        let outline = self.outline(0, self.layout().offset, &mut values);
         let cells = format_cells(&values, f.precision().unwrap_or(4));
         let width = cells.iter().map(String::len).max().unwrap_or(0);
         Printer { f, cells, width, rank: self.rank() }.write(&outline, 0)

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::shape::{Dims, inverse_permutation};
+use crate::shape::{Dims, copy_dims};
 
 /// Element `[i, j, …]` is at `offset + i * strides[0] + j * strides[1] + …`.
 #[derive(Debug)]
@@ -20,16 +20,6 @@ impl Clone for Layout {
     }
 }
 
-#[inline]
-fn copy_dims(dims: &[usize]) -> Dims {
-    match *dims {
-        [] => Dims::new(),
-        [a] => Dims::from_buf_and_len([a, 0, 0, 0], 1),
-        [a, b] => Dims::from_buf_and_len([a, b, 0, 0], 2),
-        _ => Dims::from_slice(dims),
-    }
-}
-
 impl Layout {
     #[inline]
     pub fn row_major(shape: &[usize]) -> Self {
@@ -44,8 +34,13 @@ impl Layout {
 
     /// A layout without gaps whose dims, outermost first, lie in memory in the given order.
     pub fn dense(shape: &[usize], order: &[usize]) -> Self {
-        let ordered: Dims = order.iter().map(|&dim| shape[dim]).collect();
-        Self::row_major(&ordered).permute(&inverse_permutation(order))
+        let mut strides = copy_dims(shape);
+        let mut stride = 1;
+        for &dim in order.iter().rev() {
+            strides[dim] = stride;
+            stride *= shape[dim].max(1);
+        }
+        Self { shape: copy_dims(shape), strides, offset: 0 }
     }
 
     #[inline]

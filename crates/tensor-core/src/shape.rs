@@ -7,6 +7,20 @@ use crate::{Result, bail, ensure};
 /// One number for each dim of a tensor. Up to four are stored inline.
 pub type Dims = SmallVec<[usize; 4]>;
 
+/// Dims as ops take them, negative from the end.
+pub type DimList = SmallVec<[isize; 4]>;
+
+/// `Dims::from_slice`, without a call to `memcpy` at the ranks where that would show.
+#[inline]
+pub fn copy_dims(dims: &[usize]) -> Dims {
+    match *dims {
+        [] => Dims::new(),
+        [a] => Dims::from_buf_and_len([a, 0, 0, 0], 1),
+        [a, b] => Dims::from_buf_and_len([a, b, 0, 0], 2),
+        _ => Dims::from_slice(dims),
+    }
+}
+
 /// The position of `dim` among `rank` dims, counting from the end if it is negative.
 ///
 /// A rank-0 tensor has no dims. An error starts with `op`.
@@ -46,7 +60,7 @@ pub fn resolve_index(index: isize, len: usize) -> Option<usize> {
 /// The shape that `a` and `b` broadcast to, by NumPy's rule. An error starts with `op`.
 pub fn broadcast(op: &str, a: &[usize], b: &[usize]) -> Result<Dims> {
     let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
-    let mut shape = Dims::from_slice(long);
+    let mut shape = copy_dims(long);
     for (size, &other) in shape.iter_mut().rev().zip(short.iter().rev()) {
         if *size == 1 {
             *size = other;
@@ -63,7 +77,7 @@ pub fn broadcast(op: &str, a: &[usize], b: &[usize]) -> Result<Dims> {
 
 /// `shape` with the size of `dim` replaced.
 pub fn with_size(shape: &[usize], dim: usize, size: usize) -> Dims {
-    let mut shape = Dims::from_slice(shape);
+    let mut shape = copy_dims(shape);
     shape[dim] = size;
     shape
 }

@@ -12,9 +12,18 @@ use crate::{Device, Element, Result, ensure, or_panic};
 /// Cloning is cheap. A tensor is a value: whatever writes to one copies first if the storage is
 /// shared. Ops without a `Result` panic only if memory runs out.
 #[derive(Clone)]
-pub struct Tensor<T = f32> {
-    buffer: Arc<Buffer<T>>,
-    pub(crate) layout: Layout,
+pub struct Tensor<T = f32>(Arc<Header<T>>);
+
+// Behind one pointer, because a small training step clones and moves tensors hundreds of times.
+struct Header<T> {
+    layout: Layout,
+    storage: Storage<T>,
+}
+
+enum Storage<T> {
+    Own(Buffer<T>),
+    /// That of another tensor, which has its own.
+    ViewOf(Arc<Header<T>>),
 }
 
 impl<T: Element> Tensor<T> {
@@ -44,12 +53,12 @@ impl<T: Element> Tensor<T> {
     /// The size of each dim.
     #[inline]
     pub fn shape(&self) -> &[usize] {
-        &self.layout.shape
+        &self.layout().shape
     }
 
     /// How many elements apart in storage the neighbours along each dim are.
     pub fn strides(&self) -> &[usize] {
-        &self.layout.strides
+        &self.layout().strides
     }
 
     /// Where the values live.
@@ -65,7 +74,7 @@ impl<T: Element> Tensor<T> {
 
     /// Whether the elements lie in row-major order without gaps. No op needs them to.
     pub fn is_contiguous(&self) -> bool {
-        self.layout.is_row_major()
+        self.layout().is_row_major()
     }
 
     /// The same values in row-major order without gaps, copied only if they are not so already.
@@ -77,6 +86,13 @@ impl<T: Element> Tensor<T> {
     /// [`contiguous`](Self::contiguous), with running out of memory as an error.
     pub fn try_contiguous(&self) -> Result<Self> {
         if self.is_contiguous() { Ok(self.clone()) } else { self.copy_into(Layout::row_major(self.shape())) }
+    }
+
+    /// The same values, in the memory order of `other`, which has this shape. A copy only if needed.
+    pub fn with_layout_of(&self, other: &Self) -> Result<Self> {
+        self.check_same_shape("with_layout_of", other)?;
+        let layout = Layout::dense(self.shape(), &other.layout().memory_order());
+        if self.layout().steps_like(&layout) { Ok(self.clone()) } else { self.copy_into(layout) }
     }
 
     /// The values, if the tensor is contiguous.
@@ -93,7 +109,7 @@ impl<T: Element> Tensor<T> {
     /// The value of a tensor that has exactly one.
     pub fn item(&self) -> Result<T> {
         ensure!(self.numel() == 1, Shape, "item: expected one element, got shape {:?}", self.shape());
-        Ok(self.buffer[self.layout.offset])
+        Ok(self.storage()[self.layout().offset])
     }
 
     /// The values converted as [`Element::from_f64`] does.
@@ -110,12 +126,18 @@ impl<T: Element> Tensor<T> {
 
     /// Whether the two are views of the same storage.
     pub fn shares_storage(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.buffer, &other.buffer)
+        Arc::ptr_eq(self.owner(), other.owner())
     }
 }
 
 /// What kernels use to reach storage.
 impl<T: Element> Tensor<T> {
+    pub(crate) fn check_same_shape(&self, op: &str, other: &Self) -> Result<()> {
+        let (a, b) = (self.shape(), other.shape());
+        ensure!(a == b, Shape, "{op}: expected equal shapes, got {a:?} and {b:?}");
+        Ok(())
+    }
+
     /// New storage of arbitrary values, which the caller overwrites.
     pub(crate) fn recycled(shape: &[usize]) -> Result<Self> {
         element_count(shape)?;
@@ -126,7 +148,7 @@ impl<T: Element> Tensor<T> {
     pub(crate) fn recycled_as(layout: Layout) -> Result<Self> {
         let buffer = Buffer::recycled(layout.len())
             .map_err(|error| error.context(format_args!("a tensor of shape {:?}", layout.shape)))?;
-        Ok(Self { buffer: Arc::new(buffer), layout })
+        Ok(Self(Arc::new(Header { layout, storage: Storage::Own(buffer) })))
     }
 
     /// A new row-major tensor, every element of which `write` sets.
@@ -145,30 +167,52 @@ impl<T: Element> Tensor<T> {
 
     #[inline]
     pub(crate) fn view(&self, layout: Layout) -> Self {
-        Self { buffer: Arc::clone(&self.buffer), layout }
+        Self(Arc::new(Header { layout, storage: Storage::ViewOf(Arc::clone(self.owner())) }))
+    }
+
+    #[inline]
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.0.layout
+    }
+
+    #[inline]
+    fn owner(&self) -> &Arc<Header<T>> {
+        match &self.0.storage {
+            Storage::Own(_) => &self.0,
+            Storage::ViewOf(owner) => owner,
+        }
     }
 
     /// The whole storage, which the layout indexes.
     #[inline]
     pub(crate) fn storage(&self) -> &[T] {
-        &self.buffer
+        match &self.owner().storage {
+            Storage::Own(buffer) => buffer,
+            Storage::ViewOf(_) => unreachable!("a view points at the storage's owner"),
+        }
     }
 
     #[inline]
     pub(crate) fn storage_mut(&mut self) -> &mut [T] {
-        Arc::get_mut(&mut self.buffer).expect("only a storage's one owner writes to it")
+        let mut header = &mut self.0;
+        loop {
+            match &mut Arc::get_mut(header).expect("only a storage's one user writes to it").storage {
+                Storage::Own(buffer) => return buffer,
+                Storage::ViewOf(owner) => header = owner,
+            }
+        }
     }
 
     /// The values of a dense tensor, in memory order.
     #[inline]
     pub(crate) fn dense_values(&self) -> &[T] {
-        debug_assert!(self.layout.is_dense());
-        &self.buffer[self.layout.offset..][..self.layout.len()]
+        debug_assert!(self.layout().is_dense());
+        &self.storage()[self.layout().offset..][..self.layout().len()]
     }
 
     /// Whether writing to the elements would change nothing but this tensor.
     pub(crate) fn is_writable(&self) -> bool {
-        Arc::strong_count(&self.buffer) == 1 && self.layout.is_dense()
+        Arc::strong_count(&self.0) == 1 && Arc::strong_count(self.owner()) == 1 && self.layout().is_dense()
     }
 }
 

@@ -11,6 +11,9 @@ impl<T: Float> Variable<T> {
 
     /// See [`Tensor::reshape`].
     pub fn reshape(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
+        if shape.as_ref() == self.shape() {
+            return Ok(self.snapshot());
+        }
         Ok(Op::new("reshape", [self]).record(self.tensor().reshape(shape)?, |grad, inputs| {
             let shape = inputs.shape(0);
             inputs.set(0, || grad.reshape(shape))

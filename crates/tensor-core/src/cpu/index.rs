@@ -16,7 +16,7 @@ fn pinned(layout: &Layout, dim: usize, index: &Tensor<i64>) -> Layout {
 }
 
 pub fn gather<T: Element>(x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Result<Tensor<T>> {
-    let walk = Walk::new([&pinned(&x.layout, dim, index), &index.layout]);
+    let walk = Walk::new([&pinned(x.layout(), dim, index), index.layout()]);
     let (values, indices, pitch) = (x.storage(), index.storage(), x.strides()[dim]);
     let [value_stride, index_stride] = walk.run.strides;
     Tensor::written_by(index.shape(), |out| {
@@ -37,7 +37,7 @@ pub fn gather<T: Element>(x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Res
 
 /// One thread, so that repeated indices add up in a fixed order.
 pub fn scatter_add<T: Scalar>(target: &mut Tensor<T>, dim: usize, index: &Tensor<i64>, source: &Tensor<T>) {
-    let walk = Walk::new([&pinned(&target.layout, dim, index), &index.layout, &source.layout]);
+    let walk = Walk::new([&pinned(target.layout(), dim, index), index.layout(), source.layout()]);
     let pitch = target.strides()[dim];
     let (sums, indices, terms) = (target.storage_mut(), index.storage(), source.storage());
     let strides @ [sum_stride, index_stride, term_stride] = walk.run.strides;

@@ -3,85 +3,88 @@
 //! Only the innermost loop is compiled for each formula.
 
 use fearless_simd::Simd;
-use smallvec::SmallVec;
 
 use super::lanes::Lanes;
 use super::simd::{MAX_LANES, Scalar, load, store};
 use super::traversal::{BLOCK, Reader, Traversal, blocks};
 use super::{SharedPtr, TASK_ELEMENTS};
 use crate::formula::{Evaluator, Formula, Map};
-use crate::layout::Layout;
 use crate::storage::Buffer;
 use crate::{Result, Tensor, or_panic, parallel_for};
 
 const MAX_OPERANDS: usize = 6;
 
-type Operands<T> = SmallVec<[T; MAX_OPERANDS]>;
+type Pointers<T> = [SharedPtr<T>; MAX_OPERANDS];
 
 pub fn map<T: Scalar>(op: Map, inputs: &[&Tensor<T>], shape: &[usize]) -> Result<Tensor<T>> {
-    let traversal = Traversal::new(shape, inputs.iter().map(|input| &input.layout));
+    let traversal = Traversal::new(shape, inputs.iter().map(|input| input.layout()));
     let mut result = Tensor::recycled_as(traversal.layout.clone())?;
-    let mut job = Job::new(&traversal.layout);
-    job.outputs.push(SharedPtr(result.storage_mut().as_mut_ptr()));
+    let mut job = Job::new(&traversal, 1);
+    job.outputs[0] = SharedPtr(result.storage_mut().as_mut_ptr());
     job.add_inputs(inputs, &traversal)?;
     op.evaluate(&job);
     Ok(result)
 }
 
 pub fn update<T: Scalar>(op: Map, targets: &mut [&mut Tensor<T>], inputs: &[&Tensor<T>]) -> Result<()> {
-    let traversal = Traversal::new(targets[0].shape(), [&targets[0].layout]);
-    let mut job = Job::new(&traversal.layout);
-    for target in targets {
-        if !(target.is_writable() && target.layout.steps_like(&traversal.layout)) {
+    let traversal = Traversal::new(targets[0].shape(), [targets[0].layout()]);
+    let mut job = Job::new(&traversal, targets.len());
+    for (place, target) in targets.iter_mut().enumerate() {
+        if !(target.is_writable() && target.layout().steps_like(&traversal.layout)) {
             **target = target.copy_into(traversal.layout.clone())?;
         }
-        let offset = target.layout.offset;
-        let start = SharedPtr(target.storage_mut()[offset..].as_mut_ptr());
-        job.outputs.push(start);
-        job.inputs.push(start);
+        let offset = target.layout().offset;
+        job.outputs[place] = SharedPtr(target.storage_mut()[offset..].as_mut_ptr());
     }
+    (job.inputs, job.input_count) = (job.outputs, targets.len());
     job.add_inputs(inputs, &traversal)?;
     op.evaluate(&job);
     Ok(())
 }
 
-/// Every pointer in a job is valid for `len` elements, and the outputs are the job's alone.
-struct Job<'a, T: Scalar> {
+/// Each pointer in use is valid for `len` elements, unless a reader stands in for it. The outputs
+/// are the job's alone.
+struct Job<T> {
     len: usize,
-    inputs: Operands<SharedPtr<T>>,
+    inputs: Pointers<T>,
+    input_count: usize,
     /// The inputs that are not in the order of the result, each with its place in `inputs`.
-    readers: Vec<(usize, Reader<'a, T>)>,
-    outputs: Operands<SharedPtr<T>>,
+    readers: Vec<(usize, Reader<T>)>,
+    outputs: Pointers<T>,
+    output_count: usize,
 }
 
 /// A formula's loop: input pointers, output pointers, and a length that is whole vectors.
-type Kernel<'a, T> = dyn Fn(&[SharedPtr<T>], &[SharedPtr<T>], usize) + Sync + 'a;
+type Kernel<'a, T> = dyn Fn(&Pointers<T>, &Pointers<T>, usize) + Sync + 'a;
 
-impl<'a, T: Scalar> Job<'a, T> {
-    fn new(layout: &Layout) -> Self {
-        Self { len: layout.len(), inputs: Operands::new(), readers: Vec::new(), outputs: Operands::new() }
+impl<T: Scalar> Job<T> {
+    fn new(traversal: &Traversal, output_count: usize) -> Self {
+        let unused = [SharedPtr(std::ptr::null_mut()); MAX_OPERANDS];
+        let len = traversal.layout.len();
+        Self { len, inputs: unused, input_count: 0, readers: Vec::new(), outputs: unused, output_count }
     }
 
-    fn add_inputs(&mut self, inputs: &[&'a Tensor<T>], traversal: &Traversal) -> Result<()> {
+    fn add_inputs(&mut self, inputs: &[&Tensor<T>], traversal: &Traversal) -> Result<()> {
         for input in inputs {
-            if !input.layout.steps_like(&traversal.layout) {
-                self.readers.push((self.inputs.len(), traversal.reader(input)?));
+            if input.layout().steps_like(&traversal.layout) || self.len == 1 {
+                self.inputs[self.input_count] =
+                    SharedPtr(input.storage()[input.layout().offset..].as_ptr().cast_mut());
+            } else {
+                self.readers.push((self.input_count, traversal.reader(input)?));
             }
-            self.inputs.push(SharedPtr(input.storage()[input.layout.offset..].as_ptr().cast_mut()));
+            self.input_count += 1;
         }
         Ok(())
     }
 
     #[inline(never)]
     fn run(&self, kernel: &Kernel<'_, T>) {
-        let advanced = |pointers: &[SharedPtr<T>], by: usize| -> Operands<_> {
-            pointers.iter().map(|pointer| SharedPtr(pointer.at(by))).collect()
-        };
+        let advanced = |pointers: &Pointers<T>, by: usize| pointers.map(|pointer| SharedPtr(pointer.at(by)));
         parallel_for(self.len.div_ceil(TASK_ELEMENTS), |task| {
             if self.readers.is_empty() {
                 let start = task * TASK_ELEMENTS;
                 let len = TASK_ELEMENTS.min(self.len - start);
-                return run_span(
+                return self.run_span(
                     kernel,
                     &advanced(&self.inputs, start),
                     &advanced(&self.outputs, start),
@@ -95,46 +98,41 @@ impl<'a, T: Scalar> Job<'a, T> {
                     inputs[*place] =
                         SharedPtr(reader.read(block.clone(), scratch, is_first).as_ptr().cast_mut());
                 }
-                run_span(kernel, &inputs, &advanced(&self.outputs, block.start), block.len());
+                self.run_span(kernel, &inputs, &advanced(&self.outputs, block.start), block.len());
             }
         });
     }
-}
 
-/// Runs the kernel over any length, with the tail padded to a whole vector.
-fn run_span<T: Scalar>(
-    kernel: &Kernel<'_, T>,
-    inputs: &[SharedPtr<T>],
-    outputs: &[SharedPtr<T>],
-    len: usize,
-) {
-    let (body, tail) = (len / MAX_LANES * MAX_LANES, len % MAX_LANES);
-    if body > 0 {
-        kernel(inputs, outputs, body);
-    }
-    if tail > 0 {
-        let mut vectors = [[T::one(); MAX_LANES]; MAX_OPERANDS];
-        let padded = vectors.each_mut().map(|vector| SharedPtr(vector.as_mut_ptr()));
-        for (input, copy) in inputs.iter().zip(padded) {
-            // SAFETY: each input has `len` elements, and `tail` is less than a vector.
-            unsafe { copy.0.copy_from_nonoverlapping(input.at(body), tail) };
+    /// Runs the kernel over any length, with the tail padded to a whole vector.
+    fn run_span(&self, kernel: &Kernel<'_, T>, inputs: &Pointers<T>, outputs: &Pointers<T>, len: usize) {
+        let (body, tail) = (len / MAX_LANES * MAX_LANES, len % MAX_LANES);
+        if body > 0 {
+            kernel(inputs, outputs, body);
         }
-        kernel(&padded, &padded, MAX_LANES);
-        for (output, copy) in outputs.iter().zip(padded) {
-            // SAFETY: as above, and this span of the output belongs to this task.
-            unsafe { output.at(body).copy_from_nonoverlapping(copy.0, tail) };
+        if tail > 0 {
+            let mut vectors = [[T::one(); MAX_LANES]; MAX_OPERANDS];
+            let padded = vectors.each_mut().map(|vector| SharedPtr(vector.as_mut_ptr()));
+            for (input, copy) in inputs[..self.input_count].iter().zip(padded) {
+                // SAFETY: each input has `len` elements, and `tail` is less than a vector.
+                unsafe { copy.0.copy_from_nonoverlapping(input.at(body), tail) };
+            }
+            kernel(&padded, &padded, MAX_LANES);
+            for (output, copy) in outputs[..self.output_count].iter().zip(padded) {
+                // SAFETY: as above, and this span of the output belongs to this task.
+                unsafe { output.at(body).copy_from_nonoverlapping(copy.0, tail) };
+            }
         }
     }
 }
 
-impl<T: Scalar> Evaluator for &Job<'_, T> {
+impl<T: Scalar> Evaluator for &Job<T> {
     type Output = ();
 
     fn evaluate<const INPUTS: usize>(self, formula: impl Formula<INPUTS>) {
-        assert!(self.inputs.len() == INPUTS && INPUTS <= MAX_OPERANDS);
+        assert!(self.input_count == INPUTS);
         self.run(&|inputs, outputs, len| {
             // SAFETY: `run` passes pointers that are valid for `len` elements.
-            vectorized!(|simd| unsafe { apply(simd, formula, inputs, outputs, len) });
+            vectorized!(|simd| unsafe { apply(simd, formula, inputs, &outputs[..self.output_count], len) });
         });
     }
 }
@@ -146,7 +144,7 @@ impl<T: Scalar> Evaluator for &Job<'_, T> {
 unsafe fn apply<T: Scalar, S: Simd, const INPUTS: usize>(
     simd: S,
     formula: impl Formula<INPUTS>,
-    inputs: &[SharedPtr<T>],
+    inputs: &Pointers<T>,
     outputs: &[SharedPtr<T>],
     len: usize,
 ) {

@@ -25,7 +25,7 @@ pub fn cast<T: Element>(x: &Tensor<T>, dtype: DType) -> Result<Box<dyn Any>> {
 }
 
 fn cast_to<T: Element, U: Element>(x: &Tensor<T>) -> Result<Tensor<U>> {
-    let traversal = Traversal::new(x.shape(), [&x.layout]);
+    let traversal = Traversal::new(x.shape(), [x.layout()]);
     let x = traversal.reader(x)?;
     produce(&traversal, &|task, len, out: &mut [U]| {
         let mut scratch = [T::default(); BLOCK];
@@ -42,7 +42,7 @@ pub fn compare<T: Element>(op: Comparison, [a, b]: [&Tensor<T>; 2], shape: &[usi
         out.iter_mut().zip(a.iter().zip(b)).for_each(|(out, (a, b))| *out = holds(a, b));
     }
 
-    let traversal = Traversal::new(shape, [&a.layout, &b.layout]);
+    let traversal = Traversal::new(shape, [a.layout(), b.layout()]);
     let (a, b) = (traversal.reader(a)?, traversal.reader(b)?);
     produce(&traversal, &|task, len, out| {
         let [a_scratch, b_scratch] = &mut [[T::default(); BLOCK]; 2];
@@ -65,7 +65,7 @@ pub fn select<T: Element>(
     [a, b]: [&Tensor<T>; 2],
     shape: &[usize],
 ) -> Result<Tensor<T>> {
-    let traversal = Traversal::new(shape, [&a.layout, &b.layout, &mask.layout]);
+    let traversal = Traversal::new(shape, [a.layout(), b.layout(), mask.layout()]);
     let (mask, a, b) = (traversal.reader(mask)?, traversal.reader(a)?, traversal.reader(b)?);
     produce(&traversal, &|task, len, out: &mut [T]| {
         let ([a_scratch, b_scratch], mask_scratch) = (&mut [[T::default(); BLOCK]; 2], &mut [false; BLOCK]);

@@ -60,7 +60,7 @@ pub struct Cpu;
 
 impl<T: Element> Movement<T> for Cpu {
     fn copy(&self, source: &Tensor<T>, target: &mut Tensor<T>, region: &Layout) {
-        copy::copy(source.storage(), &source.layout, target.storage_mut(), region);
+        copy::copy(source.storage(), source.layout(), target.storage_mut(), region);
     }
 
     fn cast(&self, x: &Tensor<T>, dtype: DType) -> Result<Box<dyn Any>> {

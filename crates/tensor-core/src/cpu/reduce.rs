@@ -20,13 +20,13 @@ const ACCUMULATORS: usize = 32;
 const STRIP: usize = 2048;
 
 pub fn reduce<T: Scalar>(op: Fold, x: &Tensor<T>, dims: &[usize]) -> Result<Tensor<T>> {
-    let mut x = if x.layout.is_dense() { x.clone() } else { x.try_contiguous()? };
-    let order = x.layout.memory_order();
+    let mut x = if x.layout().is_dense() { x.clone() } else { x.try_contiguous()? };
+    let order = x.layout().memory_order();
     // Dims that are neighbours in memory fold together, innermost first.
     for group in order.rsplit(|dim| !dims.contains(dim)).filter(|group| !group.is_empty()) {
         let size = |dims: &[usize]| dims.iter().map(|&dim| x.shape()[dim]).product::<usize>();
         let inside = order.rsplit(|dim| group.contains(dim)).next().unwrap_or_default();
-        let mut shape = x.layout.shape.clone();
+        let mut shape = x.layout().shape.clone();
         group.iter().for_each(|&dim| shape[dim] = 1);
         let mut folded = Tensor::recycled_as(Layout::dense(&shape, &order))?;
         fold_middle(op, x.dense_values(), size(group), size(inside), folded.storage_mut())?;

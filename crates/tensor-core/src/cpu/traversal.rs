@@ -3,7 +3,6 @@
 //! The result takes the memory order of the first operand that has its whole shape. Each operand is
 //! then read in that order, a block at a time: in place if it can be, and else through scratch space.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use super::TASK_ELEMENTS;
@@ -18,40 +17,44 @@ pub const BLOCK: usize = 512;
 pub struct Traversal {
     /// The layout of the result.
     pub layout: Layout,
-    order: Dims,
+    /// The result's dims in memory order, unless it is row-major.
+    order: Option<Dims>,
 }
 
 impl Traversal {
     pub fn new<'a>(shape: &[usize], operands: impl IntoIterator<Item = &'a Layout>) -> Self {
         let leader = operands.into_iter().find(|layout| *layout.shape == *shape && !layout.is_expanded());
         match leader.filter(|layout| !layout.is_row_major()).map(Layout::memory_order) {
-            Some(order) => Self { layout: Layout::dense(shape, &order), order },
-            None => Self { layout: Layout::row_major(shape), order: (0..shape.len()).collect() },
+            Some(order) => Self { layout: Layout::dense(shape, &order), order: Some(order) },
+            None => Self { layout: Layout::row_major(shape), order: None },
         }
     }
 
-    pub fn reader<'a, T: Element>(&self, operand: &'a Tensor<T>) -> Result<Reader<'a, T>> {
+    pub fn reader<T: Element>(&self, operand: &Tensor<T>) -> Result<Reader<T>> {
         let layout =
-            operand.layout.expand(&self.layout.shape).expect("the op checked that its operands broadcast");
-        let walk = Walk::new([&layout.permute(&self.order)]);
+            operand.layout().expand(&self.layout.shape).expect("the op checked that its operands broadcast");
+        let walk = match &self.order {
+            Some(order) => Walk::new([&layout.permute(order)]),
+            None => Walk::new([&layout]),
+        };
         let is_transposed = walk.run.strides[0] > 1 && walk.outer.iter().any(|axis| axis.strides[0] == 1);
         if is_transposed && operand.numel() > TASK_ELEMENTS / 4 {
             // A tiled copy beats a cache miss for each element.
             let copy = operand.view(layout).copy_into(self.layout.clone())?;
             let walk = Walk::new([&Layout::row_major(&[copy.numel()])]);
-            return Ok(Reader { tensor: Cow::Owned(copy), walk });
+            return Ok(Reader { tensor: copy, walk });
         }
-        Ok(Reader { tensor: Cow::Borrowed(operand), walk })
+        Ok(Reader { tensor: operand.clone(), walk })
     }
 }
 
 /// An operand in the order of its traversal.
-pub struct Reader<'a, T: Element> {
-    tensor: Cow<'a, Tensor<T>>,
+pub struct Reader<T> {
+    tensor: Tensor<T>,
     walk: Walk<1>,
 }
 
-impl<T: Element> Reader<'_, T> {
+impl<T: Element> Reader<T> {
     /// The values at `positions`. A task passes the same scratch space for each of its blocks, and
     /// says which is the first.
     pub fn read<'a>(&'a self, positions: Range<usize>, scratch: &'a mut [T], is_first: bool) -> &'a [T] {

@@ -32,7 +32,7 @@ impl<T: Float> Tensor<T> {
     /// `saved` is the value that [`Unary::saved`] names.
     pub fn unary_gradient(mut self, op: Unary, saved: &Self) -> Result<Self> {
         self.check_same_shape(op.name(), saved)?;
-        if self.is_writable() && self.layout.steps_like(&saved.layout) {
+        if self.is_writable() && self.layout().steps_like(saved.layout()) {
             T::arithmetic().update(Map::UnaryGradient(op), &mut [&mut self], &[saved])?;
             return Ok(self);
         }
@@ -73,12 +73,6 @@ impl<T: Float> Tensor<T> {
             input.expand(first.shape()).map_err(|error| error.context("update"))?;
         }
         T::arithmetic().update(Map::Update(op), targets, inputs)
-    }
-
-    pub(super) fn check_same_shape(&self, op: &str, other: &Self) -> Result<()> {
-        let (a, b) = (self.shape(), other.shape());
-        ensure!(a == b, Shape, "{op}: expected equal shapes, got {a:?} and {b:?}");
-        Ok(())
     }
 }
 

@@ -75,7 +75,7 @@ impl<T: Float> Tensor<T> {
 impl Tensor<i64> {
     /// Checks that each value is at least 0 and below `size`. An error starts with `op`.
     pub fn check_indices(&self, op: &str, size: usize) -> Result<()> {
-        let distinct = self.view(self.layout.unexpanded()).try_contiguous()?;
+        let distinct = self.view(self.layout().unexpanded()).try_contiguous()?;
         match distinct.dense_values().iter().find(|&&index| index as u64 >= size as u64) {
             Some(index) => bail!(Index, "{op}: index {index} is out of range for size {size}"),
             None => Ok(()),

@@ -60,6 +60,9 @@ impl<T: Element> Tensor<T> {
     /// The same values in row-major order under a new shape: a view if the strides allow.
     pub fn reshape(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
         let shape = shape.as_ref();
+        if shape == self.shape() {
+            return Ok(self.clone());
+        }
         ensure!(
             element_count(shape).is_ok_and(|count| count == self.numel()),
             Shape,
@@ -67,7 +70,7 @@ impl<T: Element> Tensor<T> {
             self.shape(),
             self.numel()
         );
-        match self.layout.reshape(shape) {
+        match self.layout().reshape(shape) {
             Some(layout) => Ok(self.view(layout)),
             None => self.try_contiguous()?.reshape(shape),
         }
@@ -77,7 +80,7 @@ impl<T: Element> Tensor<T> {
     pub fn transpose(&self, dim0: isize, dim1: isize) -> Result<Self> {
         let (a, b) =
             (resolve_dim("transpose", dim0, self.rank())?, resolve_dim("transpose", dim1, self.rank())?);
-        let mut layout = self.layout.clone();
+        let mut layout = self.layout().clone();
         layout.shape.swap(a, b);
         layout.strides.swap(a, b);
         Ok(self.view(layout))
@@ -91,14 +94,14 @@ impl<T: Element> Tensor<T> {
             Shape,
             "permute: expected each dim of shape {shape:?} once, got {dims:?}"
         );
-        Ok(self.view(self.layout.permute(&resolve_dims("permute", dims, shape.len())?)))
+        Ok(self.view(self.layout().permute(&resolve_dims("permute", dims, shape.len())?)))
     }
 
     /// A view that repeats dims of size 1, and adds leading dims, to reach `shape`.
     pub fn expand(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
         let shape = shape.as_ref();
         element_count(shape)?;
-        match self.layout.expand(shape) {
+        match self.layout().expand(shape) {
             Some(layout) => Ok(self.view(layout)),
             None => bail!(
                 Shape,
@@ -111,7 +114,7 @@ impl<T: Element> Tensor<T> {
     /// A view of the positions that `slice` names along `dim`.
     pub fn take_slice(&self, dim: isize, slice: Slice) -> Result<Self> {
         let dim = resolve_dim("narrow", dim, self.rank())?;
-        Ok(self.view(slice.apply("narrow", &self.layout, dim)?))
+        Ok(self.view(slice.apply("narrow", self.layout(), dim)?))
     }
 
     /// The reverse of [`take_slice`](Self::take_slice): `dim` grows to `size`, these values go to
@@ -121,7 +124,7 @@ impl<T: Element> Tensor<T> {
         let (shape, len) = (self.shape(), slice.len);
         ensure!(shape[dim] == len, Shape, "pad: expected {len} elements in dim {dim}, got shape {shape:?}");
         let mut result = Self::try_full(with_size(shape, dim, size), T::from_f64(fill))?;
-        let region = slice.apply("pad", &result.layout, dim)?;
+        let region = slice.apply("pad", result.layout(), dim)?;
         T::movement().copy(self, &mut result, &region);
         Ok(result)
     }
@@ -144,7 +147,7 @@ impl<T: Element> Tensor<T> {
         let mut result = Self::recycled(&shape)?;
         let mut start = 0;
         for part in parts {
-            let region = result.layout.slice(dim, start, part.shape()[dim], 1);
+            let region = result.layout().slice(dim, start, part.shape()[dim], 1);
             T::movement().copy(part, &mut result, &region);
             start += part.shape()[dim];
         }
@@ -158,7 +161,9 @@ impl<T: Element> Tensor<T> {
         dim: isize,
         kernel: impl FnOnce(&Self) -> Result<Tensor<U>>,
     ) -> Result<Tensor<U>> {
-        resolve_dim(op, dim, self.rank())?;
+        if resolve_dim(op, dim, self.rank())? == self.rank() - 1 {
+            return kernel(self);
+        }
         kernel(&self.transpose(dim, -1)?)?.transpose(dim, -1)
     }
 }

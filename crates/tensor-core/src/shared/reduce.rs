@@ -33,7 +33,7 @@ macro_rules! reduction_methods {
         }
 
         fn reduce_all(&self, op: $crate::Reduction) -> $crate::Result<Self> {
-            self.reduce(op, &(0..self.rank() as isize).collect::<Vec<_>>())
+            self.reduce(op, &(0..self.rank() as isize).collect::<$crate::shape::DimList>())
         }
 
         /// Undoes broadcasting: sums over the dims that expanding `shape` to this one would repeat.
@@ -46,7 +46,7 @@ macro_rules! reduction_methods {
             );
             let new_dims = self.rank() - shape.len();
             let repeated = (0..self.rank()).filter(|&dim| dim < new_dims || shape[dim - new_dims] == 1);
-            let dims: Vec<_> = repeated.map(|dim| dim as isize).collect();
+            let dims: $crate::shape::DimList = repeated.map(|dim| dim as isize).collect();
             self.reduce_keepdim($crate::Reduction::Sum, &dims)?.reshape(shape)
         }
 

@@ -164,12 +164,12 @@ pub fn batched<T: Scalar>(a: &Tensor<T>, b: &Tensor<T>, bias: Option<&Tensor<T>>
             return;
         }
         if out.len() == rows * columns {
-            return multiply_at([a.layout.offset, b.layout.offset], out);
+            return multiply_at([a.layout().offset, b.layout().offset], out);
         }
         let corners = |x: &Tensor<T>| Layout {
             shape: x.shape()[..leading].into(),
             strides: x.strides()[..leading].into(),
-            offset: x.layout.offset,
+            offset: x.layout().offset,
         };
         let walk = Walk::new([&corners(a), &corners(b)]);
         let (count, work) = (out.len() / (rows * columns), (rows * columns).saturating_mul(depth.max(1)));
