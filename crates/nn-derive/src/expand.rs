@@ -3,7 +3,7 @@
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Generics, Ident, parse_quote};
+use syn::{Generics, Ident, TypeParamBound, parse_quote};
 
 use crate::model::{Field, Model};
 
@@ -41,11 +41,15 @@ fn layer(model: &Model) -> TokenStream {
     }
 }
 
-/// Generic over the element type, which the bounds on the fields then narrow to theirs.
 fn parameters(model: &Model) -> TokenStream {
     let name = model.name;
-    let mut generics = with_bounds(model, model.fields.iter(), &quote!(::nn::Visitor<__Element>));
-    generics.params.push(parse_quote!(__Element: ::nn::Float));
+    // Without a `T: Float` of its own, it is any element type that all the fields have.
+    let declared = float_parameter(model.generics);
+    let element = declared.cloned().unwrap_or_else(|| format_ident!("Element__"));
+    let mut generics = with_bounds(model, model.fields.iter(), &quote!(::nn::Visitor<#element>));
+    if declared.is_none() {
+        generics.params.push(parse_quote!(#element: ::nn::Float));
+    }
     generics.make_where_clause().predicates.push(parse_quote!(Self: ::nn::Layer));
     let (impl_generics, _, where_clause) = generics.split_for_impl();
     let (_, type_generics, _) = model.generics.split_for_impl();
@@ -56,13 +60,21 @@ fn parameters(model: &Model) -> TokenStream {
     });
     quote! {
         #[automatically_derived]
-        impl #impl_generics ::nn::Parameters<__Element> for #name #type_generics #where_clause {
+        impl #impl_generics ::nn::Parameters<#element> for #name #type_generics #where_clause {
             #[allow(unused_variables)]
-            fn visit(&self, visitor: &mut ::nn::Visitor<__Element>) {
+            fn visit(&self, visitor: &mut ::nn::Visitor<#element>) {
                 #(#visits)*
             }
         }
     }
+}
+
+fn float_parameter(generics: &Generics) -> Option<&Ident> {
+    let is_float = |bound: &TypeParamBound| match bound {
+        TypeParamBound::Trait(bound) => bound.path.segments.last().is_some_and(|last| last.ident == "Float"),
+        _ => false,
+    };
+    Some(&generics.type_params().find(|parameter| parameter.bounds.iter().any(is_float))?.ident)
 }
 
 /// The struct's generics, and for each of `fields` the bound that `visitor` can visit it.

@@ -49,7 +49,7 @@ impl<T: Float> Field<Outline> for Variable<T> {
 
 impl<T: Float> Field<Visitor<T>> for Mode {
     fn accept(&self, visitor: &mut Visitor<T>) {
-        visitor.add(Member::Mode(self.share()));
+        visitor.add(Member::Mode(self.clone()));
     }
 }
 
@@ -61,7 +61,7 @@ impl Field<Outline> for Mode {
 
 impl<T: Float> Field<Visitor<T>> for IntBuffer {
     fn accept(&self, visitor: &mut Visitor<T>) {
-        visitor.add(Member::IntBuffer(self.share()));
+        visitor.add(Member::IntBuffer(self.clone()));
     }
 }
 

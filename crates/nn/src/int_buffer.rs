@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tensor_core::{Result, Tensor, ensure};
 
 /// An integer tensor that is saved and loaded with a model, such as a count of batches.
-#[derive(Debug)]
+///
+/// A clone is the same buffer.
+#[derive(Clone, Debug)]
 pub struct IntBuffer(Arc<Mutex<Tensor<i64>>>);
 
 impl IntBuffer {
@@ -28,9 +30,17 @@ impl IntBuffer {
         Ok(())
     }
 
-    /// Another handle to the same buffer.
-    pub(crate) fn share(&self) -> Self {
-        Self(Arc::clone(&self.0))
+    /// Adds one to a buffer of rank 0, and gives the new count.
+    pub(crate) fn increment(&self) -> Result<i64> {
+        let mut current = self.lock();
+        let count = current.item()?.saturating_add(1);
+        *current = Tensor::scalar(count);
+        Ok(count)
+    }
+
+    /// A number that only the handles to this buffer share.
+    pub(crate) fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
     }
 
     // A panic cannot leave half a value, so a poisoned lock is still good.

@@ -37,6 +37,8 @@ extern crate self as nn;
 #[macro_use]
 mod options;
 
+mod checkpoint;
+mod child;
 mod containers;
 mod field;
 pub mod init;
@@ -52,6 +54,8 @@ mod trace;
 mod visitor;
 
 pub use autograd::{Variable, no_grad};
+pub use checkpoint::{LoadOptions, LoadReport, Persist, RESERVED_PREFIX};
+pub use child::Child;
 pub use containers::*;
 pub use field::Field;
 pub use int_buffer::IntBuffer;
@@ -62,7 +66,7 @@ pub use module::Module;
 pub use nn_derive::Parameters;
 pub use outline::Outline;
 pub use parameters::Parameters;
-pub use tensor_core::{DType, Device, Error, ErrorKind, Float, Result, Tensor, manual_seed};
+pub use tensor_core::{DType, Device, Error, ErrorKind, Float, Result, StateDict, Tensor, manual_seed};
 pub use visitor::Visitor;
 
 /// What a program that builds and trains models needs: `use nn::prelude::*`.
@@ -71,5 +75,5 @@ pub mod prelude {
     pub use crate::init;
     pub use crate::layers::*;
     pub use crate::{DType, Device, Error, ErrorKind, Float, Result, Tensor, Variable, manual_seed, no_grad};
-    pub use crate::{IntBuffer, Layer, Mode, Module, Parameters};
+    pub use crate::{IntBuffer, Layer, LoadOptions, Mode, Module, Parameters, Persist, StateDict};
 }

@@ -7,8 +7,9 @@ use std::sync::atomic::Ordering::Relaxed;
 /// The field of a layer that acts differently in training, as dropout does.
 ///
 /// [`train`](crate::Layer::train), [`eval`](crate::Layer::eval) and
-/// [`freeze`](crate::Parameters::freeze) set it. It starts as training and not frozen.
-#[derive(Debug, Default)]
+/// [`freeze`](crate::Parameters::freeze) set it. It starts as training and not frozen. A clone is
+/// the same mode.
+#[derive(Clone, Debug, Default)]
 pub struct Mode(Arc<Flags>);
 
 #[derive(Debug, Default)]
@@ -36,11 +37,6 @@ impl Mode {
 
     pub(crate) fn set_frozen(&self, frozen: bool) {
         self.0.frozen.store(frozen, Relaxed);
-    }
-
-    /// Another handle to the same flags.
-    pub(crate) fn share(&self) -> Self {
-        Self(Arc::clone(&self.0))
     }
 }
 

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use crate::visitor::{Member, join};
+use crate::visitor::{Children, Member, join};
 use crate::{Field, Float, Mode, Parameters, Variable, Visitor};
 
 /// A layer's label, modes and parameter counts, and the outlines of the layers inside it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Outline {
     pub(crate) id: LayerId,
     pub(crate) children: Vec<(String, Outline)>,
@@ -24,7 +24,7 @@ pub(crate) struct LayerId {
     pub label: String,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Size {
     leaf_id: Option<u64>,
     elements: usize,
@@ -35,12 +35,12 @@ impl Outline {
     /// The outline of a layer that implements [`Parameters`] by hand, from its `visit`.
     pub fn of<T: Float>(layer: &impl Parameters<T>, label: impl Display) -> Self {
         let mut outline = Self::new(layer, label);
-        for (name, member) in Visitor::shallow(layer) {
+        for (name, member) in Visitor::collect(layer, Children::AsOutlines) {
             match member {
                 Member::Parameter(parameter) => outline.add_parameter(&parameter),
                 Member::Mode(mode) => outline.modes.push(mode),
-                Member::Child(child) => outline.children.push((name, child)),
-                Member::Buffer(_) | Member::IntBuffer(_) => {}
+                Member::Outline(child) => outline.children.push((name, child)),
+                Member::Buffer(_) | Member::IntBuffer(_) | Member::Child(_) => {}
             }
         }
         outline
@@ -68,7 +68,7 @@ impl Outline {
     }
 
     pub(crate) fn add_mode(&mut self, mode: &Mode) {
-        self.modes.push(mode.share());
+        self.modes.push(mode.clone());
     }
 
     pub(crate) fn add_child(&mut self, child: Self) {
@@ -82,7 +82,7 @@ impl Outline {
     }
 
     pub(crate) fn modes(&self) -> Vec<Mode> {
-        self.layers().into_iter().flat_map(|layer| &layer.modes).map(Mode::share).collect()
+        self.layers().into_iter().flat_map(|layer| &layer.modes).cloned().collect()
     }
 
     /// The number of parameter values in all, and how many are trainable. Tied ones count once.

@@ -5,13 +5,16 @@ use std::sync::Arc;
 
 use tensor_core::{ensure, or_panic};
 
-use crate::visitor::Member;
-use crate::{Device, Float, Layer, Result, Variable, Visitor};
+use crate::checkpoint::{Plan, gather};
+use crate::options::check_fraction;
+use crate::visitor::{Children, Member};
+use crate::{Child, Device, Float, Layer, LoadOptions, LoadReport, Result, StateDict, Variable, Visitor};
 
 /// Something that holds parameters, buffers and other layers. Derive it.
 ///
 /// Names are those of PyTorch's `state_dict`, such as `0.weight` and `up.bias`. A variable that is
 /// held in several places is *tied*: it is listed and counted once, under its first name.
+/// [`Persist`](crate::Persist) adds `save` and `load`.
 ///
 /// A layer whose names are known only at run time implements it by hand:
 ///
@@ -57,6 +60,23 @@ pub trait Parameters<T: Float = f32>: Layer {
         }))
     }
 
+    /// The float buffers, such as running means, with their names.
+    fn named_buffers(&self) -> Vec<(String, Variable<T>)> {
+        distinct(Visitor::deep(self).into_iter().filter_map(|(name, member)| match member {
+            Member::Buffer(buffer) => Some((name, buffer)),
+            _ => None,
+        }))
+    }
+
+    /// The layers directly inside this one, with their names.
+    fn named_children(&self) -> Vec<(String, Child<T>)> {
+        let child = |(name, member)| match member {
+            Member::Child(child) => Some((name, child)),
+            _ => None,
+        };
+        Visitor::collect(self, Children::AsHandles).into_iter().filter_map(child).collect()
+    }
+
     /// The number of values in all the parameters.
     fn num_parameters(&self) -> usize {
         self.parameters().iter().map(Variable::numel).sum()
@@ -94,6 +114,56 @@ pub trait Parameters<T: Float = f32>: Layer {
         Ok(())
     }
 
+    /// Every parameter and buffer as it is now, a tied one under each of its names.
+    ///
+    /// It copies no values, and yet later training does not change it.
+    ///
+    /// # Panics
+    /// If `flatten` or a hand-written `visit` gives two tensors one name.
+    fn state_dict(&self) -> StateDict {
+        or_panic(gather(self))
+    }
+
+    /// Takes every parameter and buffer from `state`, or else changes nothing.
+    ///
+    /// The error lists the missing, unexpected and misshapen names. Floats of any precision are
+    /// converted. A tied variable needs one of its names. What is under
+    /// [`RESERVED_PREFIX`](crate::RESERVED_PREFIX) is passed over. Each variable stays the same
+    /// variable, so an optimizer that holds it goes on working.
+    fn load_state_dict(&self, state: &StateDict) -> Result<()> {
+        self.load_state_dict_with(state, &LoadOptions::new()).map(drop)
+    }
+
+    /// [`load_state_dict`](Self::load_state_dict), for other names or only some of the tensors.
+    fn load_state_dict_with(&self, state: &StateDict, options: &LoadOptions) -> Result<LoadReport> {
+        Plan::new(self, state, options).map_err(|error| error.context("load"))?.store()
+    }
+
+    /// The contents of the file that [`save`](crate::Persist::save) writes.
+    fn to_bytes(&self) -> Result<Vec<u8>> {
+        gather(self)?.to_bytes()
+    }
+
+    /// Loads the contents of a safetensors file, such as `include_bytes!` gives.
+    fn load_bytes(&self, bytes: &[u8]) -> Result<()> {
+        self.load_state_dict(&StateDict::from_bytes(bytes)?)
+    }
+
+    /// Takes the values of a model with the same names and shapes, buffers included.
+    fn copy_from(&self, other: &dyn Parameters<T>) -> Result<()> {
+        let plan = Plan::new(self, &gather(other)?, &LoadOptions::new());
+        plan.map_err(|error| error.context("copy_from"))?.store().map(drop)
+    }
+
+    /// Moves each value the fraction `tau` of the way to `other`'s, as for a target network.
+    ///
+    /// Float buffers move too. Integer buffers are copied, unless `tau` is 0.
+    fn lerp_from(&self, other: &dyn Parameters<T>, tau: f64) -> Result<()> {
+        check_fraction("lerp_from", "tau", tau)?;
+        let plan = Plan::new(self, &gather(other)?, &LoadOptions::new());
+        plan.map_err(|error| error.context("lerp_from"))?.move_towards(tau)
+    }
+
     /// Moves the parameters, their gradients and the buffers. Each stays the same variable.
     fn to_device(&self, device: Device) -> Result<()> {
         device.synchronize()?;
@@ -106,7 +176,7 @@ pub trait Parameters<T: Float = f32>: Layer {
                     }
                 }
                 Member::IntBuffer(buffer) => buffer.set_value(buffer.value().to_device(device)?)?,
-                Member::Mode(_) | Member::Child(_) => {}
+                _ => {}
             }
         }
         Ok(())

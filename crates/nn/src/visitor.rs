@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::{Field, Float, IntBuffer, Mode, Outline, Parameters, Variable};
+use crate::{Child, Field, Float, IntBuffer, Mode, Outline, Parameters, Variable};
 
 /// What [`Parameters::visit`] shows a layer's fields to.
 #[derive(Debug)]
@@ -10,19 +10,27 @@ pub struct Visitor<T: Float = f32> {
     members: Vec<(String, Member<T>)>,
     /// The full name of the field being visited.
     path: String,
-    enters_children: bool,
+    children: Children,
     in_buffer: bool,
 }
 
 /// A handle to one thing that a model holds.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Member<T: Float> {
     Parameter(Variable<T>),
     Buffer(Variable<T>),
     IntBuffer(IntBuffer),
     Mode(Mode),
-    /// A layer that a shallow visit did not enter.
-    Child(Outline),
+    Child(Child<T>),
+    Outline(Outline),
+}
+
+/// What a visit does with the layers that it meets.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Children {
+    Entered,
+    AsHandles,
+    AsOutlines,
 }
 
 impl<T: Float> Visitor<T> {
@@ -41,21 +49,19 @@ impl<T: Float> Visitor<T> {
         self.in_buffer = outer;
     }
 
-    /// Everything in `layer`, at any depth, in the order of the fields.
-    pub(crate) fn deep(layer: &(impl Parameters<T> + ?Sized)) -> Vec<(String, Member<T>)> {
-        Self::collect(layer, true)
-    }
-
-    /// What `layer` itself holds.
-    pub(crate) fn shallow(layer: &(impl Parameters<T> + ?Sized)) -> Vec<(String, Member<T>)> {
-        Self::collect(layer, false)
-    }
-
-    fn collect(layer: &(impl Parameters<T> + ?Sized), enters_children: bool) -> Vec<(String, Member<T>)> {
-        let mut visitor =
-            Self { members: Vec::new(), path: String::new(), enters_children, in_buffer: false };
+    /// What `layer` holds, in the order of its fields.
+    pub(crate) fn collect(
+        layer: &(impl Parameters<T> + ?Sized),
+        children: Children,
+    ) -> Vec<(String, Member<T>)> {
+        let mut visitor = Self { members: Vec::new(), path: String::new(), children, in_buffer: false };
         layer.visit(&mut visitor);
         visitor.members
+    }
+
+    /// Everything in `layer`, at any depth.
+    pub(crate) fn deep(layer: &(impl Parameters<T> + ?Sized)) -> Vec<(String, Member<T>)> {
+        Self::collect(layer, Children::Entered)
     }
 
     pub(crate) fn add(&mut self, member: Member<T>) {
@@ -68,7 +74,11 @@ impl<T: Float> Visitor<T> {
     }
 
     pub(crate) fn add_child(&mut self, child: &impl Parameters<T>) {
-        if self.enters_children { child.visit(self) } else { self.add(Member::Child(child.outline())) }
+        match self.children {
+            Children::Entered => child.visit(self),
+            Children::AsHandles => self.add(Member::Child(Child::new(child))),
+            Children::AsOutlines => self.add(Member::Outline(child.outline())),
+        }
     }
 }
 

@@ -3,7 +3,9 @@
 mod activation;
 mod dropout;
 mod linear;
+mod norm;
 
 pub use activation::*;
 pub use dropout::Dropout;
 pub use linear::{Linear, LinearBuilder};
+pub use norm::*;

@@ -1,0 +1,29 @@
+//! A model's tensors by name: gathering them, and putting others in their place.
+
+mod entry;
+mod options;
+mod persist;
+mod plan;
+
+use tensor_core::{StateDict, ensure};
+
+pub use options::{LoadOptions, LoadReport};
+pub use persist::Persist;
+pub(crate) use plan::Plan;
+
+use crate::{Float, Parameters, Result};
+
+/// The prefix under which a model's file may hold things that are not the model's.
+///
+/// Loading passes over tensors named `gradine.…`, and over all text values. So whatever is
+/// [nested](StateDict::nest) there, such as an optimizer's state, does not get in the way.
+pub const RESERVED_PREFIX: &str = "gradine";
+
+pub(crate) fn gather<T: Float>(model: &(impl Parameters<T> + ?Sized)) -> Result<StateDict> {
+    let mut state = StateDict::new();
+    for (name, entry) in entry::entries(model) {
+        ensure!(state.get(&name).is_none(), InvalidParameter, "the model has two tensors named `{name}`");
+        state.insert(name, entry.value());
+    }
+    Ok(state)
+}
