@@ -5,6 +5,10 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/data.md")]
+struct Manual;
+
 mod csv;
 mod dataset;
 mod idx;

@@ -81,9 +81,14 @@ pub(crate) fn read_error(cause: io::Error) -> Error {
     match cause.kind() {
         io::ErrorKind::InvalidData => Error::new(ErrorKind::Format, cause.to_string()),
         io::ErrorKind::UnexpectedEof => Error::new(ErrorKind::Format, "the file is cut short"),
-        io::ErrorKind::OutOfMemory => Error::new(ErrorKind::OutOfMemory, "too large for memory"),
+        io::ErrorKind::OutOfMemory => out_of_memory(cause),
         _ => cause.into(),
     }
+}
+
+#[cold]
+pub(crate) fn out_of_memory(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
+    Error::new(ErrorKind::OutOfMemory, "the contents do not fit in memory").with_source(cause)
 }
 
 /// The most elements that the dims beside a zero may multiply to.

@@ -130,6 +130,14 @@ impl Row {
         self.fields.len() - blank
     }
 
+    fn has_word(&self) -> bool {
+        self.cells().any(is_word)
+    }
+
+    fn is_all_words(&self) -> bool {
+        self.cells().all(|cell| cell.is_empty() || is_word(cell))
+    }
+
     fn is_comment(&self) -> bool {
         self.fields[0].starts_with("# ") || self.fields[0].starts_with("##")
     }
@@ -180,12 +188,12 @@ impl<'a> Grid<'a> {
     fn start(&self) -> usize {
         // Whatever stands above a sure header is a title, unless it looks like data.
         let is_full = |row: &Row| self.fits(row) && row.filled() * 2 > self.filled;
-        let is_data = |row: &Row| self.fits(row) && !row.cells().any(is_word);
+        let is_data = |row: &Row| self.fits(row) && !row.has_word();
         let first_full = self.rows.iter().position(|row| (is_full(row) || is_data(row)) && !row.is_comment());
-        if let Some(index) = first_full
+        if let Some(index) = first_full.map(|index| self.header_below(index).unwrap_or(index))
             && self.has_word_over_numbers(&self.rows[index])
         {
-            return self.below_group_names(index);
+            return index;
         }
 
         // Otherwise only what cannot be a row is passed over.
@@ -196,21 +204,24 @@ impl<'a> Grid<'a> {
         self.rows.iter().position(|row| !is_title(row)).unwrap_or(0)
     }
 
-    /// A row with gaps above a full row of words names groups of columns, and is not the header.
-    fn below_group_names(&self, index: usize) -> usize {
-        let is_header = |next: &Row| {
-            next.filled() > self.rows[index].filled()
-                && next.cells().all(|cell| cell.is_empty() || is_word(cell))
+    /// A row of words that is fuller than the few above it, which then hold the names of groups of
+    /// columns, or details such as `Samples,100,,`.
+    fn header_below(&self, first: usize) -> Option<usize> {
+        const MAX_DETAIL_ROWS: usize = 20;
+
+        let rows = &self.rows[first..];
+        let is_header = |&index: &usize| {
+            let is_detail = |row: &Row| row.filled() < rows[index].filled() && row.has_word();
+            rows[index].is_all_words() && rows[..index].iter().all(is_detail)
         };
-        index + usize::from(self.rows.get(index + 1).is_some_and(is_header))
+        (1..rows.len().div_ceil(2).min(MAX_DETAIL_ROWS)).find(is_header).map(|index| first + index)
     }
 
     fn is_header(&self, index: usize) -> Result<bool> {
         let row = &self.rows[index];
-        let is_all_words = row.cells().all(|cell| cell.is_empty() || is_word(cell));
+        let is_above_words = !self.is_numeric.contains(&true);
         let has_numbers = row.cells().any(resembles_number);
-        let is_alone = !self.is_numeric.contains(&true);
-        if self.has_word_over_numbers(row) || (is_alone && (is_all_words || !has_numbers)) {
+        if self.has_word_over_numbers(row) || (is_above_words && !has_numbers) {
             return Ok(true);
         }
         if self.could_be_numbered_names(index) {

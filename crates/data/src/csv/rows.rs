@@ -10,8 +10,9 @@ use unicode_normalization::UnicodeNormalization;
 use super::CsvOptions;
 use super::layout::Layout;
 use super::lines::Records;
-use crate::source::read_error;
+use crate::source::{out_of_memory, read_error};
 use crate::table::Column;
+use crate::text::quoted;
 
 /// The columns, and the line of each row. `text` starts at the layout's first line.
 pub(super) fn read(
@@ -43,19 +44,21 @@ pub(super) fn read(
             }
             bail!(
                 Format,
-                "line {line} has {} fields, but line {} has {}, taking {:?} as the delimiter; a \
-                 cell that holds the delimiter needs quotes",
-                record.len(),
-                layout.first_line,
+                "line {line}, which starts with {}: expected {} fields separated by {:?} as on \
+                 line {}, got {}",
+                quoted(&record[0]),
                 layout.columns,
-                char::from(layout.dialect.delimiter)
+                char::from(layout.dialect.delimiter),
+                layout.first_line,
+                record.len()
             );
         }
         for (column, cell) in columns.iter_mut().zip(&record) {
             let cell = clean(cell);
             let is_missing = options.missing_values.iter().any(|marker| *marker == cell);
-            column.push(if is_missing { "" } else { &cell });
+            column.push(if is_missing { "" } else { &cell })?;
         }
+        lines.try_reserve(1).map_err(out_of_memory)?;
         lines.push(line);
     }
     Ok((columns, lines))

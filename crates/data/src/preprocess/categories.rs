@@ -24,22 +24,23 @@ use crate::text::{fold, listed, quoted};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CategoryEncoder {
     labels: Vec<String>,
-    /// Each label as it is spelled, and in its loose form unless two labels share that.
+    is_exact: bool,
+    /// Each label's index, under its [`key`].
     indices: HashMap<String, usize>,
 }
 
 impl CategoryEncoder {
     /// Collects the different labels.
     pub fn fit<'a>(labels: impl IntoIterator<Item = &'a str>) -> Self {
-        Self::grouped_by(labels, loose_form)
+        Self::collect(labels, false)
     }
 
     /// [`fit`](Self::fit) for labels in which every difference of spelling matters.
     pub fn fit_exact<'a>(labels: impl IntoIterator<Item = &'a str>) -> Self {
-        Self::grouped_by(labels, str::to_owned)
+        Self::collect(labels, true)
     }
 
-    fn grouped_by<'a>(labels: impl IntoIterator<Item = &'a str>, key: fn(&str) -> String) -> Self {
+    fn collect<'a>(labels: impl IntoIterator<Item = &'a str>, is_exact: bool) -> Self {
         let mut counts = HashMap::<&str, usize>::new();
         labels.into_iter().for_each(|label| *counts.entry(label).or_default() += 1);
         let mut spellings: Vec<_> = counts.into_iter().collect();
@@ -47,24 +48,19 @@ impl CategoryEncoder {
 
         let mut commonest = BTreeMap::new();
         for (spelling, _) in spellings {
-            commonest.entry(key(spelling)).or_insert(spelling);
+            commonest.entry(key(spelling, is_exact)).or_insert(spelling);
         }
         let mut labels: Vec<String> = commonest.into_values().map(str::to_owned).collect();
         let value = |label: &String| label.parse::<f64>().unwrap_or(f64::NAN);
         if labels.iter().all(|label| value(label).is_finite()) {
             labels.sort_by(|a, b| value(a).total_cmp(&value(b)));
         }
-        Self::numbered(labels)
+        Self::numbered(labels, is_exact)
     }
 
-    fn numbered(labels: Vec<String>) -> Self {
-        let mut loose = HashMap::<String, Option<usize>>::new();
-        for (index, label) in labels.iter().enumerate() {
-            loose.entry(loose_form(label)).and_modify(|shared| *shared = None).or_insert(Some(index));
-        }
-        let loose = loose.into_iter().filter_map(|(form, index)| Some((form, index?)));
-        let indices = loose.chain(labels.iter().cloned().zip(0..)).collect();
-        Self { labels, indices }
+    fn numbered(labels: Vec<String>, is_exact: bool) -> Self {
+        let indices = labels.iter().map(|label| key(label, is_exact)).zip(0..).collect();
+        Self { labels, is_exact, indices }
     }
 
     /// The labels, each at its index.
@@ -74,7 +70,7 @@ impl CategoryEncoder {
 
     /// The index of a label, if it was seen.
     pub fn index(&self, label: &str) -> Option<usize> {
-        self.indices.get(label).or_else(|| self.indices.get(&loose_form(label))).copied()
+        self.indices.get(&key(label, self.is_exact)).copied()
     }
 
     /// The labels' indices, of shape `[n]`. One that was not seen is an `Index` error.
@@ -107,6 +103,7 @@ impl CategoryEncoder {
     /// The labels, in their order.
     pub fn state_dict(&self) -> StateDict {
         let mut state = StateDict::new();
+        state.set_value("exact", self.is_exact);
         state.set_value("labels.count", self.labels.len());
         for (index, label) in self.labels.iter().enumerate() {
             state.set_value(format!("labels.{index}"), label);
@@ -118,7 +115,7 @@ impl CategoryEncoder {
     pub fn from_state_dict(state: &StateDict) -> Result<Self> {
         let label = |index| state.value(&format!("labels.{index}"));
         let labels = (0..state.value::<usize>("labels.count")?).map(label).collect::<Result<_>>()?;
-        let encoder = Self::numbered(labels);
+        let encoder = Self::numbered(labels, state.value("exact")?);
         for (index, label) in encoder.labels.iter().enumerate() {
             ensure!(encoder.index(label) == Some(index), Format, "{} is listed twice", quoted(label));
         }
@@ -126,7 +123,11 @@ impl CategoryEncoder {
     }
 }
 
-fn loose_form(label: &str) -> String {
+/// What the spellings of one label have in common.
+fn key(label: &str, is_exact: bool) -> String {
+    if is_exact {
+        return label.to_owned();
+    }
     let label = label.trim();
     // A column of integers is written with a fraction as soon as pandas sees a blank in it.
     let whole = [".0", ",0", ".00", ",00"].iter().find_map(|fraction| label.strip_suffix(fraction));

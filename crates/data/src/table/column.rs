@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
+use tensor_core::Result;
+
 use super::number::{self, DecimalMark};
+use crate::source::out_of_memory;
 
 /// What a column of a [`Table`](crate::Table) holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +39,11 @@ impl Column {
     }
 
     #[inline]
-    pub fn push(&mut self, cell: &str) {
+    pub fn push(&mut self, cell: &str) -> Result<()> {
+        self.text.try_reserve(cell.len() + 1).map_err(out_of_memory)?;
         self.text.push_str(cell);
         self.text.push(END);
+        Ok(())
     }
 
     #[inline]
@@ -51,10 +56,10 @@ impl Column {
     }
 
     /// A column like this one, with other cells.
-    pub fn with_cells<'a>(&self, cells: impl Iterator<Item = &'a str>) -> Self {
+    pub fn with_cells<'a>(&self, mut cells: impl Iterator<Item = &'a str>) -> Result<Self> {
         let mut column = Self { mark: self.mark, ..Self::new(self.name.clone(), self.is_unnamed) };
-        cells.for_each(|cell| column.push(cell));
-        column
+        cells.try_for_each(|cell| column.push(cell))?;
+        Ok(column)
     }
 
     pub fn contains(&self, letter: char) -> bool {

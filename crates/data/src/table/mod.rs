@@ -84,7 +84,7 @@ impl Table {
             column.with_cells(rows.iter().map(|&row| cells[row]))
         };
         Ok(Self {
-            columns: self.columns.iter().map(select).collect(),
+            columns: self.columns.iter().map(select).collect::<Result<_>>()?,
             positions: Arc::clone(&self.positions),
             lines: rows.iter().map(|&row| self.lines[row]).collect(),
             origin: self.origin.clone(),

@@ -46,11 +46,11 @@ fn ambiguity_is_not_guessed_at() -> Result<()> {
 
 #[test]
 fn rows_of_the_wrong_length() {
-    assert_b_fails("a,b\n1,2\n3\n5,6\n", &["line 3 has 1 fields"]);
-    assert_b_fails("a,b\n1,2\n3,4,5\n5,6\n", &["line 3 has 3 fields"]);
-    assert_b_fails("a,b\n1,2,3\n4,5,6\n", &["line 2 has 3 fields"]);
-    assert_b_fails("a,b,c\n1,2\n4,5\n", &["line 2 has 2 fields"]);
-    assert_b_fails("1,2\n3,4,5\n6,7,8\n", &["line 2 has 3 fields"]);
+    assert_b_fails("a,b\n1,2\n3\n5,6\n", &["line 3,", "got 1"]);
+    assert_b_fails("a,b\n1,2\n3,4,5\n5,6\n", &["line 3,", "got 3"]);
+    assert_b_fails("a,b\n1,2,3\n4,5,6\n", &["line 2,", "got 3"]);
+    assert_b_fails("a,b,c\n1,2\n4,5\n", &["line 2,", "got 2"]);
+    assert_b_fails("1,2\n3,4,5\n6,7,8\n", &["line 2,", "got 3"]);
 }
 
 #[test]
