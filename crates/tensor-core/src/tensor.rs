@@ -46,7 +46,9 @@ impl<T: Element> Tensor<T> {
         fill: impl FnOnce(&mut [T]) -> Result<()>,
     ) -> Result<Self> {
         let mut tensor = Self::try_zeros(shape)?;
-        fill(tensor.storage_mut())?;
+        // An empty tensor can be a view of storage that is not empty.
+        let len = tensor.numel();
+        fill(&mut tensor.storage_mut()[..len])?;
         Ok(tensor)
     }
 
