@@ -52,7 +52,8 @@ fn slope<T: Float>(
     };
     match op {
         Reduction::Max | Reduction::Min => {
-            let winners = x.eq(y)?.try_cast::<T>()?;
+            let is_nan = x.ne(x)?;
+            let winners = x.eq(y)?.logical_or(&is_nan)?.try_cast::<T>()?;
             Ok(winners.try_div(&winners.reduce_keepdim(Reduction::Sum, dims)?)?.into())
         }
         Reduction::Var { correction } => scaled_deviation(correction)?.binary_scalar(Binary::Mul, 2.0),
