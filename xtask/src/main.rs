@@ -1,3 +1,45 @@
 //! Project chores.
 
-fn main() {}
+#[macro_use]
+mod table;
+
+mod fixtures;
+mod gradcheck;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Gradine's chores.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Chore {
+    /// Check each op, loss and layer against central differences, to first and second order
+    Gradcheck {
+        /// Check only the rows whose name contains this
+        filter: Option<String>,
+    },
+    /// Record PyTorch's results for the op table, and compare ours with them
+    Fixtures {
+        /// Record only this family: the name of a file in xtask/src/table/rows
+        family: Option<String>,
+        /// A Python that has torch
+        #[arg(long, default_value = "python3")]
+        python: PathBuf,
+    },
+}
+
+fn main() -> ExitCode {
+    let outcome = match Chore::parse() {
+        Chore::Gradcheck { filter } => gradcheck::run(filter.as_deref().unwrap_or_default()),
+        Chore::Fixtures { family, python } => fixtures::run(family.as_deref(), &python),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! The families of rows. Each has a fixture of the same name.
+
+use super::Row;
+
+pub struct Family {
+    pub name: &'static str,
+    pub rows: fn() -> Vec<Row>,
+}
+
+macro_rules! families {
+    ($($family:ident,)+) => {
+        pub const FAMILIES: &[Family] = &[$(Family { name: stringify!($family), rows: $family::rows }),+];
+    };
+}
+
+mod binary;
+mod create;
+mod index;
+mod mask;
+mod matmul;
+mod norm;
+mod reduce;
+mod unary;
+mod view;
+
+families! {
+    binary,
+    create,
+    index,
+    mask,
+    matmul,
+    norm,
+    reduce,
+    unary,
+    view,
+}
