@@ -95,6 +95,33 @@ binary_formulas! {
         let distance = (a - b).abs();
         distance.lt(delta).select(distance * distance * 0.5, (distance - 0.5 * delta) * delta)
     } => |g| g * (a - b).at_least(-delta).at_most(delta), g * (b - a).at_least(-delta).at_most(delta);
+    /// The size of the difference.
+    absolute_error = AbsoluteError: |a, b| (a - b).abs() => |g| g * (a - b).sign(), g * (b - a).sign();
+    /// The cross-entropy of a probability with a target probability. Each logarithm stops at -100.
+    bce = Bce: |p, y| (y - 1.0) * floored_log((-p).log1p()) - y * floored_log(p.ln()) => |g|
+        g * (p - y) / (p * p.complement()).at_least(1e-12),
+        g * (floored_log((-p).log1p()) - floored_log(p.ln()));
+    /// The cross-entropy of a logit's sigmoid with a target probability.
+    bce_with_logits = BceWithLogits: |x, y| x.at_least(0.0) - x * y + (-x.abs()).exp().log1p()
+        => |g| g * (x.sigmoid() - y), -g * x;
+    /// `y (ln y - x)` for a log-probability `x` and a target probability `y`, or zero where `y` is.
+    kl_div = KlDiv: |x, y| y * log_ratio(y, x) => |g| -g * y, y.eq(0.0).select(0.0, g * (log_ratio(y, x) + 1.0));
+    /// `max(0, 1 - a b)`
+    hinge = Hinge: |a, b| (a * b).complement().at_least(0.0)
+        => |g| (a * b).ge(1.0).select(0.0, -g * b), (a * b).ge(1.0).select(0.0, -g * a);
+}
+
+/// Keeps the loss of a sure and wrong prediction finite, at PyTorch's bound.
+#[inline(always)]
+fn floored_log<R: Real>(logarithm: R) -> R {
+    logarithm.at_least(-100.0)
+}
+
+/// `ln y - log_x`, or zero where `y` is. The inner select keeps `ln 0` out of the derivative too.
+#[inline(always)]
+fn log_ratio<R: Real>(y: R, log_x: R) -> R {
+    let is_zero = y.eq(0.0);
+    is_zero.select(0.0, is_zero.select(1.0, y).ln() - log_x)
 }
 
 /// The inner select keeps a zero divisor out of the derivative of this formula too.
