@@ -45,6 +45,7 @@ pub mod init;
 mod int_buffer;
 mod layer;
 mod layers;
+pub mod loss;
 mod mode;
 mod module;
 mod outline;
@@ -72,8 +73,8 @@ pub use visitor::Visitor;
 /// What a program that builds and trains models needs: `use nn::prelude::*`.
 pub mod prelude {
     pub use crate::containers::*;
-    pub use crate::init;
     pub use crate::layers::*;
     pub use crate::{DType, Device, Error, ErrorKind, Float, Result, Tensor, Variable, manual_seed, no_grad};
     pub use crate::{IntBuffer, Layer, LoadOptions, Mode, Module, Parameters, Persist, StateDict};
+    pub use crate::{init, loss};
 }
