@@ -19,6 +19,8 @@ pub(crate) enum Goal {
         targets: BTreeSet<u64>,
         /// The targets, and the nodes through which the root reaches one.
         on_the_way: BTreeSet<u64>,
+        /// The pass enters no node older than this.
+        first_id: u64,
     },
 }
 
@@ -26,19 +28,20 @@ impl Goal {
     /// Those of `targets` that `root` depends on.
     pub fn only<T: Float>(root: &Source<T>, targets: BTreeSet<u64>) -> Self {
         let oldest = targets.first().copied().unwrap_or(u64::MAX);
-        let (mut reached, mut unvisited) = (BTreeMap::new(), vec![root]);
-        while let Some(source) = unvisited.pop() {
-            if source.id() >= oldest && reached.insert(source.id(), source).is_none() {
-                unvisited.extend(inputs_of(source));
-            }
-        }
+        Self::boundary(root, targets, oldest)
+    }
+
+    /// [`only`](Self::only), without passing through any node older than `first_id`.
+    pub fn boundary<T: Float>(root: &Source<T>, targets: BTreeSet<u64>, first_id: u64) -> Self {
+        let is_new = |source: &Source<T>| source.id() >= first_id;
         let mut on_the_way = BTreeSet::new();
-        for (id, source) in reached {
-            if targets.contains(&id) || inputs_of(source).any(|input| on_the_way.contains(&input.id())) {
+        for (id, source) in reachable([root], is_new) {
+            let leads_on = is_new(source) && inputs_of(source).any(|input| on_the_way.contains(&input.id()));
+            if leads_on || targets.contains(&id) {
                 on_the_way.insert(id);
             }
         }
-        Self::Only { targets, on_the_way }
+        Self::Only { targets, on_the_way, first_id }
     }
 
     pub fn wants<T: Float>(&self, source: &Source<T>) -> bool {
@@ -49,12 +52,30 @@ impl Goal {
         }
     }
 
+    fn enters(&self, id: u64) -> bool {
+        !matches!(self, Self::Only { first_id, .. } if id < *first_id)
+    }
+
     fn collects<T: Float>(&self, source: &Source<T>) -> bool {
         match self {
             Self::AllLeaves => matches!(source, Source::Leaf(_)),
             Self::Only { targets, .. } => targets.contains(&source.id()),
         }
     }
+}
+
+/// The sources that `roots` lead to, by id, going on only from those that `enters` accepts.
+pub(crate) fn reachable<'a, T: Float>(
+    roots: impl IntoIterator<Item = &'a Source<T>>,
+    enters: impl Fn(&Source<T>) -> bool,
+) -> BTreeMap<u64, &'a Source<T>> {
+    let (mut reached, mut unvisited) = (BTreeMap::new(), Vec::from_iter(roots));
+    while let Some(source) = unvisited.pop() {
+        if reached.insert(source.id(), source).is_none() && enters(source) {
+            unvisited.extend(inputs_of(source));
+        }
+    }
+    reached
 }
 
 fn inputs_of<T: Float>(source: &Source<T>) -> impl Iterator<Item = &Source<T>> {
@@ -81,7 +102,7 @@ pub(crate) fn run<T: Float>(
         if goal.collects(&source) {
             collected.insert(id, (source.clone(), grad.clone()));
         }
-        if let Source::Node(node) = source {
+        if let (Source::Node(node), true) = (source, goal.enters(id)) {
             pass_through(&node, grad, goal, keep_graph, &mut pending)
                 .map_err(|error| error.context(format_args!("backward through {}", node.name)))?;
         }

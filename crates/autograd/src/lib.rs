@@ -20,6 +20,7 @@
 
 #![forbid(unsafe_code)]
 
+mod checkpoint;
 mod custom;
 mod differentiate;
 mod engine;
@@ -27,12 +28,16 @@ mod gradcheck;
 mod graph;
 mod mode;
 mod ops;
+mod rerun;
 mod variable;
 
+pub use checkpoint::checkpoint;
 pub use custom::{Context, custom_op, differentiable_custom_op};
 pub use differentiate::{backward, grad, gradients};
 pub use gradcheck::{gradcheck, gradgradcheck};
 pub use mode::{enable_grad, is_grad_enabled, no_grad};
-pub use ops::{BatchStatistics, add, matmul};
+pub use ops::{AttentionOptions, BatchStatistics, add, matmul, scaled_dot_product_attention};
+pub use rerun::is_recomputing;
+pub use tensor_core::fused::{Cell, PoolOptions, Scan, Window};
 pub use tensor_core::{Device, Error, ErrorKind, Float, Reduction, Result, Tensor};
 pub use variable::Variable;

@@ -11,7 +11,7 @@ use tensor_core::shape::Dims;
 use tensor_core::{Device, Float, Result, Tensor, bail, ensure};
 
 use crate::graph::{Source, next_id};
-use crate::is_grad_enabled;
+use crate::{is_grad_enabled, is_recomputing, rerun};
 
 /// A tensor that remembers how it was computed, so that it can be differentiated.
 ///
@@ -37,7 +37,7 @@ pub(crate) struct Leaf<T: Float> {
 // A lock is poisoned only by a panic between two whole values, so its contents are still good.
 impl<T: Float> Leaf<T> {
     fn value(&self) -> Tensor<T> {
-        self.value.read().unwrap_or_else(PoisonError::into_inner).clone()
+        rerun::read(self.id, self.value.read().unwrap_or_else(PoisonError::into_inner).clone())
     }
 
     fn value_mut(&self) -> RwLockWriteGuard<'_, Tensor<T>> {
@@ -103,13 +103,18 @@ impl<T: Float> Variable<T> {
     pub fn set_value(&self, value: Tensor<T>) -> Result<()> {
         self.check_shape("set_value", &value)?;
         let mut current = self.leaf("set_value")?.value_mut();
-        *current = value.with_layout_of(&current)?;
+        if !is_recomputing() {
+            *current = value.with_layout_of(&current)?;
+        }
         Ok(())
     }
 
     /// Runs [`Tensor::update`] with this leaf's value as the first target and `state` as the others.
     pub fn update(&self, op: Update, state: &mut [&mut Tensor<T>], inputs: &[&Tensor<T>]) -> Result<()> {
         let mut value = self.leaf("update")?.value_mut();
+        if is_recomputing() {
+            return Ok(());
+        }
         let mut targets = SmallVec::<[&mut Tensor<T>; 5]>::new();
         targets.push(&mut value);
         targets.extend(state.iter_mut().map(|tensor| &mut **tensor));

@@ -5,8 +5,9 @@
 use std::any::Any;
 
 use crate::formula::{Comparison, Map};
+use crate::fused::{Attention, Convolution, Norm, Pooling, Recurrence, RecurrenceGradients};
 use crate::layout::Layout;
-use crate::{DType, Element, Float, Norm, Result, Tensor};
+use crate::{DType, Element, Float, Result, Tensor};
 
 /// Kernels that move and compare values, for every element type.
 pub trait Movement<T: Element> {
@@ -28,7 +29,7 @@ pub trait Movement<T: Element> {
 }
 
 /// Kernels that compute, for `f32` and `f64`.
-pub trait Arithmetic<T: Float> {
+pub trait Arithmetic<T: Float>: Images<T> + Sequences<T> {
     /// Applies a formula with one result to inputs that broadcast to `shape`.
     fn map(&self, op: Map, inputs: &[&Tensor<T>], shape: &[usize]) -> Result<Tensor<T>>;
 
@@ -72,6 +73,65 @@ pub trait Arithmetic<T: Float> {
     /// The loss of each row of `[rows, classes]`, and its derivative. A label that is no class
     /// gives zeros.
     fn cross_entropy(&self, logits: &Tensor<T>, labels: &Tensor<i64>) -> Result<[Tensor<T>; 2]>;
+}
+
+/// Convolution and pooling. Operands and results are dense, in the memory order of their op.
+pub trait Images<T: Float> {
+    fn convolve(
+        &self,
+        conv: &Convolution,
+        input: &Tensor<T>,
+        weight: &Tensor<T>,
+        bias: Option<&Tensor<T>>,
+        output: &mut Tensor<T>,
+    );
+
+    fn convolve_transposed(
+        &self,
+        conv: &Convolution,
+        output: &Tensor<T>,
+        weight: &Tensor<T>,
+        input: &mut Tensor<T>,
+    );
+
+    fn correlate(
+        &self,
+        conv: &Convolution,
+        input: &Tensor<T>,
+        output: &Tensor<T>,
+        weight: &mut Tensor<T>,
+    ) -> Result<()>;
+
+    /// Writes the largest values, and the numbers of their taps.
+    fn pool_max(&self, pooling: &Pooling<T>, input: &Tensor<T>, results: &mut [Tensor<T>; 2]);
+
+    fn pool(&self, pooling: &Pooling<T>, input: &Tensor<T>, output: &mut Tensor<T>);
+
+    fn unpool(&self, pooling: &Pooling<T>, output: &Tensor<T>, input: &mut Tensor<T>);
+}
+
+/// Attention and recurrence.
+pub trait Sequences<T: Float> {
+    fn attend(&self, attention: &Attention<T>, output: &mut Tensor<T>);
+
+    fn attend_backward(
+        &self,
+        attention: &Attention<T>,
+        grad: &Tensor<T>,
+        gradients: &mut [Tensor<T>; 3],
+        scores_grad: Option<&mut Tensor<T>>,
+    );
+
+    /// Fills in what `recurrence` saves. The other operands are contiguous.
+    fn recur(
+        &self,
+        recurrence: &mut Recurrence<T>,
+        projected: &Tensor<T>,
+        bias: Option<&Tensor<T>>,
+        state: &Tensor<T>,
+    ) -> Result<Tensor<T>>;
+
+    fn recur_backward(&self, recurrence: &Recurrence<T>, grad: &Tensor<T>) -> Result<RecurrenceGradients<T>>;
 }
 
 /// How a reduction joins two values. `Max` and `Min` keep NaN.

@@ -42,8 +42,16 @@ pub use element::{DType, Element, Float};
 pub use error::{Error, ErrorKind, Result, or_panic};
 pub use file::{AnyTensor, StateDict, write_atomically};
 pub use half::{bf16, f16};
-pub use ops::{Comparand, Norm, NormKind, Reduction, Slice, tensor_add, tensor_matmul};
+pub use ops::{Comparand, Reduction, Slice, tensor_add, tensor_matmul};
 pub use random::{Generator, GeneratorState, manual_seed};
 pub use storage::{MemoryStats, empty_cache, memory_stats};
 pub use tensor::Tensor;
 pub use threads::{num_threads, parallel_for, set_num_threads};
+
+/// The fused ops behind layers, with their backward kernels. `autograd` wraps each in a method.
+pub mod fused {
+    pub use crate::ops::{
+        Attention, AttentionSettings, Cell, Convolution, Norm, NormKind, PoolOptions, Pooling, Recurrence,
+        RecurrenceGradients, Scan, Window,
+    };
+}

@@ -1,5 +1,6 @@
 //! The tensor type, and the ways to get values in and out.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use crate::layout::Layout;
@@ -92,9 +93,7 @@ impl<T: Element> Tensor<T> {
 
     /// The same values, in the memory order of `other`, which has this shape. A copy only if needed.
     pub fn with_layout_of(&self, other: &Self) -> Result<Self> {
-        self.check_same_shape("with_layout_of", other)?;
-        let layout = Layout::dense(self.shape(), &other.layout().memory_order());
-        if self.layout().steps_like(&layout) { Ok(self.clone()) } else { self.copy_into(layout) }
+        self.arranged("with_layout_of", other.shape(), &other.layout().memory_order())
     }
 
     /// The values, if the tensor is contiguous.
@@ -151,6 +150,19 @@ impl<T: Element> Tensor<T> {
         let buffer = Buffer::recycled(layout.len())
             .map_err(|error| error.context(format_args!("a tensor of shape {:?}", layout.shape)))?;
         Ok(Self(Arc::new(Header { layout, storage: Storage::Own(buffer) })))
+    }
+
+    /// This tensor, which must have `shape`, with its dims in the given memory order.
+    pub(crate) fn arranged(&self, op: impl Display, shape: &[usize], order: &[usize]) -> Result<Self> {
+        ensure!(self.shape() == shape, Shape, "{op}: expected shape {shape:?}, got {:?}", self.shape());
+        let layout = Layout::dense(shape, order);
+        if self.layout().steps_like(&layout) { Ok(self.clone()) } else { self.copy_into(layout) }
+    }
+
+    /// [`recycled`](Self::recycled) with its dims in the given memory order.
+    pub(crate) fn recycled_in_order(shape: &[usize], order: &[usize]) -> Result<Self> {
+        element_count(shape)?;
+        Self::recycled_as(Layout::dense(shape, order))
     }
 
     /// A new row-major tensor, every element of which `write` sets.

@@ -3,15 +3,20 @@
 //! Rules are written in `Variable` ops, so that recording one gives the second derivative. Where a
 //! fused kernel is faster, it runs unless the thread is recording.
 
+mod attention;
+mod conv;
 mod elementwise;
 mod index;
 mod matmul;
 mod norm;
+mod pool;
+mod recurrent;
 mod reduce;
 mod replay;
 mod softmax;
 mod view;
 
+pub use attention::{AttentionOptions, scaled_dot_product_attention};
 pub use elementwise::add;
 pub use matmul::matmul;
 pub use norm::BatchStatistics;

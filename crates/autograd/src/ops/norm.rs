@@ -1,7 +1,8 @@
 //! Layer, RMS, group and batch normalisation: each is a view of its input as a matrix, and one kernel.
 
 use tensor_core::formula::{Binary, Unary};
-use tensor_core::{Float, Norm, NormKind, Result, Tensor, bail, ensure};
+use tensor_core::fused::{Norm, NormKind};
+use tensor_core::{Float, Result, Tensor, bail, ensure};
 
 use crate::graph::Op;
 use crate::{Variable, is_grad_enabled};

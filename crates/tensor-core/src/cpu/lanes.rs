@@ -74,6 +74,53 @@ pub fn transform<T: Scalar, S: Simd>(
     }
 }
 
+/// Applies `function` to slices of one length. It must be `#[inline(always)]`.
+#[inline(always)]
+pub fn map_lanes<T: Scalar, S: Simd, const INPUTS: usize, const OUTPUTS: usize>(
+    simd: S,
+    inputs: [&[T]; INPUTS],
+    outputs: [&mut [T]; OUTPUTS],
+    function: impl Fn([Lanes<T, S>; INPUTS]) -> [Lanes<T, S>; OUTPUTS],
+) {
+    let (len, lanes) = (inputs[0].len(), Lanes::<T, S>::LEN);
+    let mut padded = [T::zero(); MAX_LANES];
+    let mut values = [Lanes::splat(simd, T::zero()); INPUTS];
+    for start in (0..len / lanes).map(|vector| vector * lanes) {
+        for i in 0..INPUTS {
+            values[i] = Lanes::load(simd, &inputs[i][start..]);
+        }
+        let results = function(values);
+        for i in 0..OUTPUTS {
+            results[i].store(&mut outputs[i][start..]);
+        }
+    }
+    if let tail @ 1.. = len % lanes {
+        for (value, input) in values.iter_mut().zip(inputs) {
+            padded[..tail].copy_from_slice(&input[len - tail..]);
+            *value = Lanes::load(simd, &padded);
+        }
+        for (result, output) in function(values).into_iter().zip(outputs) {
+            result.store(&mut padded);
+            output[len - tail..].copy_from_slice(&padded[..tail]);
+        }
+    }
+}
+
+/// [`map_lanes`] for a formula that is a plain function, perhaps with one setting.
+macro_rules! map_slices {
+    ($simd:ident, $formula:path, $inputs:tt => $outputs:tt $(, $setting:expr)?) => {
+        $crate::cpu::lanes::map_lanes(
+            $simd,
+            $inputs,
+            $outputs,
+            #[inline(always)]
+            |values| $formula($($setting,)? values),
+        )
+    };
+}
+
+pub(super) use map_slices;
+
 macro_rules! functions {
     ($($method:ident => |$x:ident| $value:expr,)+) => {$(
         #[inline(always)]

@@ -2,10 +2,11 @@
 
 use super::reduce::{fold_middle, sum_over_tasks, sum_row};
 use super::simd::Scalar;
+use crate::fused::{Norm, NormKind};
 use crate::kernels::Fold;
 use crate::storage::Buffer;
 use crate::threads::parallel_each;
-use crate::{Norm, NormKind, Result, Tensor};
+use crate::{Result, Tensor};
 
 /// Enough rows that a task's partial sums are small beside its work, and few enough to sum accurately.
 fn rows_per_task(columns: usize) -> usize {

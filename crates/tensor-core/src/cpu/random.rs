@@ -23,21 +23,23 @@ fn fill<T: Scalar>(distribution: Distribution, generator: &mut Generator, out: &
         Distribution::Normal => out.fill_with(|| T::from_f64(generator.normal())),
         // Rounding a finer draw to `f32` could give 1.
         Distribution::Uniform if T::IS_SINGLE => {
-            from_bits(generator, out, |bits| T::from_f64(f64::from((bits >> 8) as i32) / f64::from(1 << 24)));
+            from_bits(generator, out, |_, bits| {
+                T::from_f64(f64::from((bits >> 8) as i32) / f64::from(1 << 24))
+            });
         }
         Distribution::Uniform => out.fill_with(|| T::from_f64(generator.uniform())),
         Distribution::Bernoulli { probability, value } => {
             let (threshold, value) = ((probability * f64::from(1u32 << 31)) as u32, T::from_f64(value));
-            from_bits(generator, out, |bits| if bits >> 1 < threshold { value } else { T::zero() });
+            from_bits(generator, out, |_, bits| if bits >> 1 < threshold { value } else { T::zero() });
         }
     }
 }
 
-/// Makes each value from 32 random bits.
-pub fn from_bits<T>(generator: &mut Generator, out: &mut [T], convert: impl Fn(u32) -> T) {
+/// Replaces each value by a function of it and of 32 random bits.
+pub fn from_bits<T: Copy>(generator: &mut Generator, out: &mut [T], convert: impl Fn(T, u32) -> T) {
     let mut bits = [0; 256];
     for out in out.chunks_mut(bits.len()) {
         generator.fill_bits(&mut bits[..out.len()]);
-        out.iter_mut().zip(&bits).for_each(|(out, &bits)| *out = convert(bits));
+        out.iter_mut().zip(&bits).for_each(|(out, &bits)| *out = convert(*out, bits));
     }
 }

@@ -101,7 +101,7 @@ fn shifted_exp<T: Scalar>(rows: &[T], row_len: usize, out: &mut [T]) {
     exp_in_place(out);
 }
 
-fn exp_in_place<T: Scalar>(values: &mut [T]) {
+pub fn exp_in_place<T: Scalar>(values: &mut [T]) {
     vectorized!(|simd| transform(
         simd,
         values,

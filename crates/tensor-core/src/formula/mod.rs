@@ -29,6 +29,7 @@ macro_rules! formula {
 
 #[macro_use]
 mod binary;
+pub(crate) mod cell;
 mod descent;
 mod real;
 mod trace;

@@ -32,12 +32,6 @@ impl<T: Element> Buffer<T> {
         }
         Ok(Self { block: ManuallyDrop::new(block), len, element: PhantomData })
     }
-
-    pub fn filled(len: usize, value: T) -> Result<Self> {
-        let mut buffer = Self::recycled(len)?;
-        buffer.fill(value);
-        Ok(buffer)
-    }
 }
 
 impl<T> Deref for Buffer<T> {

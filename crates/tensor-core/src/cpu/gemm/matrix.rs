@@ -86,6 +86,14 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
         Self { rows: 1, columns: self.rows, row_stride: self.rows, ..self }
     }
 
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    pub fn fill(&mut self, value: T) {
+        (0..self.rows).for_each(|row| self.row(row).fill(value));
+    }
+
     pub fn row(&mut self, row: usize) -> &mut [T] {
         assert!(row < self.rows);
         // SAFETY: the row is in bounds, and `self` is borrowed exclusively.

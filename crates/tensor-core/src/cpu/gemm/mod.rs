@@ -12,6 +12,7 @@ mod tile;
 use std::ops::Range;
 
 pub use matrix::{Matrix, MatrixMut};
+pub use panels::Packed;
 use smallvec::{SmallVec, smallvec};
 
 use super::simd::Scalar;
@@ -188,7 +189,7 @@ pub fn batched<T: Scalar>(a: &Tensor<T>, b: &Tensor<T>, bias: Option<&Tensor<T>>
 }
 
 /// The last two dims of `x`, starting at `offset` in its storage.
-fn matrix_at<T: Scalar>(x: &Tensor<T>, offset: usize) -> Matrix<'_, T> {
+pub fn matrix_at<T: Scalar>(x: &Tensor<T>, offset: usize) -> Matrix<'_, T> {
     let last_two = |dims: &[usize]| *dims.last_chunk().expect("a matrix has two dims");
     Matrix::strided(x.storage().get(offset..).unwrap_or_default(), last_two(x.shape()), last_two(x.strides()))
 }

@@ -5,11 +5,11 @@
 use fearless_simd::prelude::*;
 
 use super::tile::{self, Finish, Panels, ROWS};
-use super::{Addend, Matrix, Product};
+use super::{Addend, Matrix, MatrixMut, Product};
 use crate::cpu::copy::transpose;
 use crate::cpu::simd::{Scalar, Vector, load, store};
-use crate::or_panic;
 use crate::storage::Buffer;
+use crate::{Result, or_panic};
 
 /// The most terms that a tile sums before it stores.
 const MAX_DEPTH: usize = 256;
@@ -51,13 +51,7 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
         // An empty sum still takes one pass, which writes its zeros.
         for first_term in (0..terms.max(1)).step_by(depth) {
             let span = first_term..terms.min(first_term + depth);
-            let finish = Finish {
-                accumulate: first_term > 0 || matches!(addend, Addend::Output),
-                bias: match addend {
-                    Addend::Bias(bias) if span.end == terms => Some(&bias[columns.clone()]),
-                    _ => None,
-                },
-            };
+            let finish = Finish::of(addend.columns(columns.clone()), &span, terms);
             let block = b.block(span.clone(), columns.clone());
             let panels = match &mut b_scratch {
                 Some(scratch) if first_column >= in_place_columns => pack(block, width, scratch),
@@ -76,6 +70,38 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
             }
         }
         first_column = columns.end;
+    }
+}
+
+/// A right operand that is packed once for many products, each of which stays on its thread.
+pub struct Packed<T> {
+    values: Buffer<T>,
+    shape: [usize; 2],
+    width: usize,
+}
+
+impl<T: Scalar> Packed<T> {
+    pub fn new(b: Matrix<'_, T>) -> Result<Self> {
+        let (_, width) = tile::lanes_and_width::<T>();
+        let mut values = Buffer::recycled(b.rows * b.columns.next_multiple_of(width))?;
+        pack(b, width, &mut values);
+        Ok(Self { values, shape: [b.rows, b.columns], width })
+    }
+
+    /// `out = a × self + addend`
+    pub fn multiply(&self, a: Matrix<'_, T>, addend: Addend<'_, T>, mut out: MatrixMut<'_, T>) {
+        let [terms, columns] = self.shape;
+        assert!(a.columns == terms && out.columns == columns && terms > 0);
+        for first_term in (0..terms).step_by(2 * MAX_DEPTH) {
+            let span = first_term..terms.min(first_term + 2 * MAX_DEPTH);
+            let start = self.values[first_term * self.width..].as_ptr();
+            let panels = Panels { start, row_stride: self.width, panel_stride: terms * self.width };
+            let finish = Finish::of(addend, &span, terms);
+            // SAFETY: the panels are padded, and have these rows.
+            unsafe {
+                tile::multiply(a.block(0..a.rows, span), panels, finish, out.block(0..a.rows, 0..columns))
+            };
+        }
     }
 }
 

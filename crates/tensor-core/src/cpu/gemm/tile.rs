@@ -1,8 +1,10 @@
 //! The register-tile kernel: a few rows of the result by a few vectors, summed in registers.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
-use super::{Matrix, MatrixMut};
+use super::{Addend, Matrix, MatrixMut};
 use crate::cpu::simd::{MAX_LANES, Scalar, Vector, load, simd_level, store};
 
 /// The rows of a full tile.
@@ -38,8 +40,19 @@ pub struct Panels<T> {
 /// What to add to a tile's sums.
 #[derive(Clone, Copy)]
 pub struct Finish<'a, T> {
-    pub accumulate: bool,
-    pub bias: Option<&'a [T]>,
+    accumulate: bool,
+    bias: Option<&'a [T]>,
+}
+
+impl<'a, T> Finish<'a, T> {
+    /// For the pass that sums `span` out of all `terms`. The bias comes last, as it would after `matmul`.
+    pub fn of(addend: Addend<'a, T>, span: &Range<usize>, terms: usize) -> Self {
+        let accumulate = span.start > 0 || matches!(addend, Addend::Output);
+        match addend {
+            Addend::Bias(bias) if span.end == terms => Self { accumulate, bias: Some(bias) },
+            _ => Self { accumulate, bias: None },
+        }
+    }
 }
 
 /// `out = a × b`, finished as asked.

@@ -1,0 +1,182 @@
+//! Routes each primitive to its CPU kernel.
+
+use std::any::Any;
+
+use super::simd::Scalar;
+use super::{attention, conv, copy, gemm, index, map, mixed, norm, pool, random, recurrent, reduce, softmax};
+use crate::formula::{Comparison, Map};
+use crate::fused::{Attention, Convolution, Norm, Pooling, Recurrence, RecurrenceGradients};
+use crate::kernels::{Arithmetic, Distribution, Fold, Images, Movement, Sequences, SoftmaxForm};
+use crate::layout::Layout;
+use crate::{DType, Element, Result, Tensor};
+
+pub struct Cpu;
+
+impl<T: Element> Movement<T> for Cpu {
+    fn copy(&self, source: &Tensor<T>, target: &mut Tensor<T>, region: &Layout) {
+        copy::copy(source.storage(), source.layout(), target.storage_mut(), region);
+    }
+
+    fn cast(&self, x: &Tensor<T>, dtype: DType) -> Result<Box<dyn Any>> {
+        mixed::cast(x, dtype)
+    }
+
+    fn compare(&self, op: Comparison, operands: [&Tensor<T>; 2], shape: &[usize]) -> Result<Tensor<bool>> {
+        mixed::compare(op, operands, shape)
+    }
+
+    fn select(&self, mask: &Tensor<bool>, choices: [&Tensor<T>; 2], shape: &[usize]) -> Result<Tensor<T>> {
+        mixed::select(mask, choices, shape)
+    }
+
+    fn gather(&self, x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Result<Tensor<T>> {
+        index::gather(x, dim, index)
+    }
+
+    fn rank_rows(&self, x: &Tensor<T>, count: usize, descending: bool) -> Result<Tensor<i64>> {
+        index::rank_rows(x, count, descending)
+    }
+}
+
+impl<T: Scalar> Arithmetic<T> for Cpu {
+    fn map(&self, op: Map, inputs: &[&Tensor<T>], shape: &[usize]) -> Result<Tensor<T>> {
+        map::map(op, inputs, shape)
+    }
+
+    fn update(&self, op: Map, targets: &mut [&mut Tensor<T>], inputs: &[&Tensor<T>]) -> Result<()> {
+        map::update(op, targets, inputs)
+    }
+
+    fn random(&self, distribution: Distribution, shape: &[usize]) -> Result<Tensor<T>> {
+        random::random(distribution, shape)
+    }
+
+    fn reduce(&self, op: Fold, x: &Tensor<T>, dims: &[usize]) -> Result<Tensor<T>> {
+        reduce::reduce(op, x, dims)
+    }
+
+    fn matmul(&self, a: &Tensor<T>, b: &Tensor<T>, bias: Option<&Tensor<T>>) -> Result<Tensor<T>> {
+        gemm::batched(a, b, bias)
+    }
+
+    fn scatter_add(&self, target: &mut Tensor<T>, dim: usize, index: &Tensor<i64>, source: &Tensor<T>) {
+        index::scatter_add(target, dim, index, source);
+    }
+
+    fn cumsum_rows(&self, x: &Tensor<T>) -> Result<Tensor<T>> {
+        reduce::cumsum_rows(x)
+    }
+
+    fn softmax_rows(&self, form: SoftmaxForm, x: &Tensor<T>) -> Result<Tensor<T>> {
+        softmax::forward(form, x)
+    }
+
+    fn softmax_rows_gradient(&self, form: SoftmaxForm, y: &Tensor<T>, grad: &Tensor<T>) -> Result<Tensor<T>> {
+        softmax::gradient(form, y, grad)
+    }
+
+    fn normalize(
+        &self,
+        norm: &mut Norm<T>,
+        x: &Tensor<T>,
+        weight: &Tensor<T>,
+        bias: &Tensor<T>,
+    ) -> Result<Tensor<T>> {
+        norm::forward(norm, x, weight, bias)
+    }
+
+    fn normalize_gradients(
+        &self,
+        norm: &Norm<T>,
+        grad: &Tensor<T>,
+        x: &Tensor<T>,
+        weight: &Tensor<T>,
+    ) -> Result<[Tensor<T>; 3]> {
+        norm::gradients(norm, grad, x, weight)
+    }
+
+    fn cross_entropy(&self, logits: &Tensor<T>, labels: &Tensor<i64>) -> Result<[Tensor<T>; 2]> {
+        softmax::cross_entropy(logits, labels)
+    }
+}
+
+impl<T: Scalar> Images<T> for Cpu {
+    fn convolve(
+        &self,
+        conv: &Convolution,
+        input: &Tensor<T>,
+        weight: &Tensor<T>,
+        bias: Option<&Tensor<T>>,
+        output: &mut Tensor<T>,
+    ) {
+        let bias = bias.map(Tensor::dense_values);
+        conv::output(conv, input.dense_values(), weight.dense_values(), bias, output.storage_mut());
+    }
+
+    fn convolve_transposed(
+        &self,
+        conv: &Convolution,
+        output: &Tensor<T>,
+        weight: &Tensor<T>,
+        input: &mut Tensor<T>,
+    ) {
+        conv::input(conv, output.dense_values(), weight.dense_values(), input.storage_mut());
+    }
+
+    fn correlate(
+        &self,
+        conv: &Convolution,
+        input: &Tensor<T>,
+        output: &Tensor<T>,
+        weight: &mut Tensor<T>,
+    ) -> Result<()> {
+        conv::weight(conv, input.dense_values(), output.dense_values(), weight.storage_mut())
+    }
+
+    fn pool_max(&self, pooling: &Pooling<T>, input: &Tensor<T>, [output, winners]: &mut [Tensor<T>; 2]) {
+        pool::max(pooling, input.dense_values(), output.storage_mut(), winners.storage_mut());
+    }
+
+    fn pool(&self, pooling: &Pooling<T>, input: &Tensor<T>, output: &mut Tensor<T>) {
+        pool::output(pooling, input.dense_values(), output.storage_mut());
+    }
+
+    fn unpool(&self, pooling: &Pooling<T>, output: &Tensor<T>, input: &mut Tensor<T>) {
+        pool::input(pooling, output.dense_values(), input.storage_mut());
+    }
+}
+
+impl<T: Scalar> Sequences<T> for Cpu {
+    fn attend(&self, attention: &Attention<T>, output: &mut Tensor<T>) {
+        attention::forward(attention, output);
+    }
+
+    fn attend_backward(
+        &self,
+        attention: &Attention<T>,
+        grad: &Tensor<T>,
+        gradients: &mut [Tensor<T>; 3],
+        scores_grad: Option<&mut Tensor<T>>,
+    ) {
+        attention::backward(attention, grad, gradients, scores_grad);
+    }
+
+    fn recur(
+        &self,
+        recurrence: &mut Recurrence<T>,
+        projected: &Tensor<T>,
+        bias: Option<&Tensor<T>>,
+        state: &Tensor<T>,
+    ) -> Result<Tensor<T>> {
+        recurrent::forward(
+            recurrence,
+            projected.dense_values(),
+            bias.map(Tensor::dense_values),
+            state.dense_values(),
+        )
+    }
+
+    fn recur_backward(&self, recurrence: &Recurrence<T>, grad: &Tensor<T>) -> Result<RecurrenceGradients<T>> {
+        recurrent::backward(recurrence, grad.dense_values())
+    }
+}

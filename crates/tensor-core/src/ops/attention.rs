@@ -1,0 +1,98 @@
+//! Scaled dot-product attention that never holds the whole matrix of scores.
+
+use crate::{Float, Generator, Result, Tensor, bail, ensure};
+
+/// The memory order of results `[batch, heads, length, size]`, in which merging the heads is a view.
+const HEADS_INSIDE: [usize; 4] = [0, 2, 1, 3];
+
+/// One attention whose shapes have been checked: all that its backward pass needs.
+#[derive(Clone, Debug)]
+pub struct Attention<T: Float> {
+    /// The queries, keys and values, each `[batch, heads, length, size]`.
+    pub(crate) inputs: [Tensor<T>; 3],
+    /// Added to the scores, each expanded to `[batch, heads, queries, keys]`.
+    pub(crate) masks: Vec<Tensor<T>>,
+    pub(crate) settings: AttentionSettings,
+    /// Lets the backward pass draw the forward's dropout again.
+    pub(crate) seed: u64,
+}
+
+/// The numbers and switches of an [`Attention`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct AttentionSettings {
+    /// Whether query `i` sees only keys `0..=i`.
+    pub is_causal: bool,
+    /// The probability of dropping each attention weight.
+    pub dropout: f64,
+    /// What scores are multiplied by. `None` is one over the root of the head size.
+    pub scale: Option<f64>,
+}
+
+impl<T: Float> Attention<T> {
+    /// For queries `[batch, heads, L, E]`, keys `[batch, heads, S, E]`, values `[batch, heads, S, V]`
+    /// and additive masks that broadcast to `[batch, heads, L, S]`.
+    pub fn new(inputs: [Tensor<T>; 3], masks: &[Tensor<T>], mut settings: AttentionSettings) -> Result<Self> {
+        let shapes @ [query, key, value] = inputs.each_ref().map(Tensor::shape);
+        if shapes.iter().any(|shape| shape.len() != 4)
+            || query[..2] != key[..2]
+            || query[3] != key[3]
+            || key[..3] != value[..3]
+        {
+            bail!(
+                Shape,
+                "attention: expected shapes [batch, heads, L, E], [batch, heads, S, E] and [batch, heads, S, V], got {query:?}, {key:?} and {value:?}"
+            );
+        }
+        let AttentionSettings { dropout, scale, .. } = settings;
+        ensure!(
+            (0.0..=1.0).contains(&dropout),
+            InvalidParameter,
+            "attention: dropout must be between 0 and 1, got {dropout}"
+        );
+        let scale = scale.unwrap_or((query[3].max(1) as f64).powf(-0.5));
+        ensure!(scale.is_finite(), InvalidParameter, "attention: the scale must be finite, got {scale}");
+        settings.scale = Some(scale);
+
+        let scores = [query[0], query[1], query[2], key[2]];
+        let expanded =
+            |mask: &Tensor<T>| mask.expand(scores).map_err(|error| error.context("attention: the mask"));
+        let masks = masks.iter().map(expanded).collect::<Result<_>>()?;
+        let seed = if dropout > 0.0 { Generator::with_current(Generator::next_u64) } else { 0 };
+        Ok(Self { inputs, masks, settings, seed })
+    }
+
+    /// The weighted values, `[batch, heads, L, V]`. A query that may see no key gets zeros.
+    pub fn output(&self) -> Result<Tensor<T>> {
+        let mut output = Tensor::recycled_in_order(&self.output_shape(), &HEADS_INSIDE)?;
+        T::arithmetic().attend(self, &mut output);
+        Ok(output)
+    }
+
+    /// The gradients of the queries, keys and values, and that of the scores if it is asked for.
+    /// Only that last one takes memory quadratic in the length.
+    pub fn gradients(
+        &self,
+        grad: &Tensor<T>,
+        of_scores: bool,
+    ) -> Result<([Tensor<T>; 3], Option<Tensor<T>>)> {
+        let shape @ [batch, heads, queries, _] = self.output_shape();
+        ensure!(
+            grad.shape() == shape,
+            Shape,
+            "attention: expected a gradient of shape {shape:?}, got {:?}",
+            grad.shape()
+        );
+        let [query, key, value] =
+            self.inputs.each_ref().map(|input| Tensor::recycled_in_order(input.shape(), &HEADS_INSIDE));
+        let mut gradients = [query?, key?, value?];
+        let keys = self.inputs[1].shape()[2];
+        let mut scores = of_scores.then(|| Tensor::try_zeros([batch, heads, queries, keys])).transpose()?;
+        T::arithmetic().attend_backward(self, grad, &mut gradients, scores.as_mut());
+        Ok((gradients, scores))
+    }
+
+    fn output_shape(&self) -> [usize; 4] {
+        let (query, value) = (self.inputs[0].shape(), self.inputs[2].shape());
+        [query[0], query[1], query[2], value[3]]
+    }
+}

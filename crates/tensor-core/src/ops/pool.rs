@@ -1,0 +1,156 @@
+//! Max and average pooling.
+
+use super::window::{Axis, CHANNELS_LAST, Span, Window, image_shape, tabulate};
+use crate::{Float, Result, Tensor, ensure};
+
+/// The settings of a pooling window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PoolOptions {
+    /// The window's height and width.
+    pub kernel: [usize; 2],
+    /// How it moves. Max pooling never picks padding.
+    pub window: Window,
+    /// Whether a last window that sticks out of the padded input counts.
+    pub ceil_mode: bool,
+    /// Whether an average counts padding as zeros.
+    pub count_include_pad: bool,
+}
+
+impl PoolOptions {
+    /// PyTorch's defaults: windows side by side, without padding.
+    pub fn new(kernel: [usize; 2]) -> Self {
+        Self {
+            kernel,
+            window: Window { stride: kernel, ..Window::default() },
+            ceil_mode: false,
+            count_include_pad: true,
+        }
+    }
+
+    /// Checks what can be checked without an input. An error starts with `op`.
+    pub fn check(&self, op: &str) -> Result<()> {
+        let (kernel, padding) = (self.kernel, self.window.padding.map(|[before, after]| before.max(after)));
+        self.window.check(op, kernel)?;
+        // Max pooling numbers a window's taps in floats.
+        ensure!(
+            kernel[0].saturating_mul(kernel[1]) <= 1 << 24,
+            InvalidParameter,
+            "{op}: a kernel of {kernel:?} has more than 2²⁴ taps"
+        );
+        ensure!(
+            padding[0] <= kernel[0] / 2 && padding[1] <= kernel[1] / 2,
+            InvalidParameter,
+            "{op}: the padding {padding:?} must be at most half the kernel size {kernel:?}"
+        );
+        Ok(())
+    }
+}
+
+/// A pooling whose shapes have been checked, as a linear map from an input to an output.
+///
+/// Each output is a weighted sum of its window. For an average the weights are equal, and for a
+/// maximum one is 1: that of the largest value in the input that [`Pooling::max`] saw.
+#[derive(Clone, Debug)]
+pub struct Pooling<T: Float> {
+    name: &'static str,
+    pub(crate) input_shape: [usize; 4],
+    /// Each window position's taps and averaging weight, down and across.
+    pub(crate) windows: [Vec<(Span, f64)>; 2],
+    pub(crate) dilation: [usize; 2],
+    /// For a maximum, the number of the tap that won each output.
+    pub(crate) winners: Option<Tensor<T>>,
+}
+
+impl<T: Float> Pooling<T> {
+    /// The averages of the windows over an input `[N, C, H, W]`. Errors start with `name`.
+    pub fn average(name: &'static str, input: &[usize], options: PoolOptions) -> Result<Self> {
+        options.check(name)?;
+        let input_shape @ [_, _, image @ ..] = filled_image_shape(name, input)?;
+        let axes = options.window.axes(name, image, options.kernel, options.ceil_mode)?;
+        let [rows, columns] = [0, 1].map(|dim| {
+            let (axis, [before, after]) = (axes[dim], options.window.padding[dim]);
+            let padded = Axis { inputs: before + axis.inputs + after, before: 0, ..axis };
+            let counted = if options.count_include_pad { padded } else { axis };
+            tabulate(axis.outputs, |output| (axis.span(output), 1.0 / counted.span(output).taps as f64))
+        });
+        Ok(Self {
+            name,
+            input_shape,
+            windows: [rows?, columns?],
+            dilation: options.window.dilation,
+            winners: None,
+        })
+    }
+
+    /// The averages that cut an input `[N, C, H, W]` into a grid of the given size.
+    pub fn adaptive_average(name: &'static str, input: &[usize], grid: [usize; 2]) -> Result<Self> {
+        let input_shape @ [_, _, image @ ..] = filled_image_shape(name, input)?;
+        ensure!(
+            !grid.contains(&0),
+            InvalidParameter,
+            "{name}: the output size must be at least 1, got {grid:?}"
+        );
+        let [rows, columns] = [0, 1].map(|dim| {
+            tabulate(grid[dim], |cell| {
+                let (first, end) =
+                    (cell * image[dim] / grid[dim], ((cell + 1) * image[dim]).div_ceil(grid[dim]));
+                (Span { skipped: 0, taps: end - first, first }, 1.0 / (end - first) as f64)
+            })
+        });
+        Ok(Self { name, input_shape, windows: [rows?, columns?], dilation: [1; 2], winners: None })
+    }
+
+    /// The largest value in each window of `input`, and the map that picks those positions.
+    pub fn max(name: &'static str, input: &Tensor<T>, options: PoolOptions) -> Result<(Tensor<T>, Self)> {
+        let windows = Self::average(name, input.shape(), options)?;
+        let mut results = [windows.new_output()?, windows.new_output()?];
+        T::arithmetic().pool_max(
+            &windows,
+            &input.arranged(name, input.shape(), &CHANNELS_LAST)?,
+            &mut results,
+        );
+        let [output, winners] = results;
+        Ok((output, Self { winners: Some(winners), ..windows }))
+    }
+
+    /// The name that it was given.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Applies the map.
+    pub fn output(&self, input: &Tensor<T>) -> Result<Tensor<T>> {
+        let mut output = self.new_output()?;
+        T::arithmetic().pool(
+            self,
+            &input.arranged(self.name, &self.input_shape, &CHANNELS_LAST)?,
+            &mut output,
+        );
+        Ok(output)
+    }
+
+    /// Applies its transpose: the input's gradient.
+    pub fn input(&self, output: &Tensor<T>) -> Result<Tensor<T>> {
+        let mut input = Tensor::recycled_in_order(&self.input_shape, &CHANNELS_LAST)?;
+        T::arithmetic().unpool(
+            self,
+            &output.arranged(self.name, &self.output_shape(), &CHANNELS_LAST)?,
+            &mut input,
+        );
+        Ok(input)
+    }
+
+    fn output_shape(&self) -> [usize; 4] {
+        [self.input_shape[0], self.input_shape[1], self.windows[0].len(), self.windows[1].len()]
+    }
+
+    fn new_output(&self) -> Result<Tensor<T>> {
+        Tensor::recycled_in_order(&self.output_shape(), &CHANNELS_LAST)
+    }
+}
+
+fn filled_image_shape(op: &str, shape: &[usize]) -> Result<[usize; 4]> {
+    let image = image_shape(op, shape)?;
+    ensure!(!image[1..].contains(&0), Shape, "{op}: only the batch may be empty, got shape {shape:?}");
+    Ok(image)
+}
