@@ -6,12 +6,14 @@ use std::ops::Range;
 use autograd::Variable;
 use smallvec::SmallVec;
 use tensor_core::formula::{Descent, Update};
-use tensor_core::{Float, Result, Tensor, ensure};
+use tensor_core::{Float, Result, StateDict, ensure};
 
 use crate::Optimizer;
 use crate::optimizer::{check_rates, distinct_leaves};
 use crate::options::non_negative;
 use crate::rules::rule::{Clock, Rule};
+use crate::rules::state::State;
+use crate::saved;
 
 /// An optimizer that updates each parameter in one pass, by the rule `R`.
 ///
@@ -45,13 +47,6 @@ struct Group<R> {
     members: Range<usize>,
     shared: SharedOptions,
     rule: R,
-}
-
-/// What a parameter's past steps left behind. It holds no tensor until the first gradient comes.
-#[derive(Clone, Debug, Default)]
-struct State<T: Float> {
-    clock: Clock,
-    tensors: Vec<Tensor<T>>,
 }
 
 impl<R: Rule, T: Float> FirstOrderBuilder<R, T> {
@@ -133,6 +128,17 @@ impl<R: Rule, T: Float> FirstOrder<R, T> {
         self.groups.push(Group { members: start..self.parameters.len(), shared, rule });
         Ok(())
     }
+
+    /// The index of each parameter, with its group's rule.
+    fn rules(&self) -> impl Iterator<Item = (usize, &R)> {
+        self.groups.iter().flat_map(|group| group.members.clone().map(|index| (index, &group.rule)))
+    }
+
+    /// What must match for saved state to belong here.
+    fn identity(&self) -> String {
+        let sizes: Vec<_> = self.groups.iter().map(|group| group.members.len()).collect();
+        format!("{} over groups of {sizes:?} parameters", R::NAME)
+    }
 }
 
 impl<R: Rule> Group<R> {
@@ -143,18 +149,6 @@ impl<R: Rule> Group<R> {
             if self.rule.decouples_decay() { (0.0, 1.0 - rate * weight_decay) } else { (weight_decay, 1.0) };
         clock.steps = clock.steps.saturating_add(1);
         (self.rule.update(Descent { rate, maximize, coupled_decay, weight_kept }, &mut clock), clock)
-    }
-}
-
-impl<T: Float> State<T> {
-    /// Makes the tensors that `rule` needs. The first update gives them their parameter's layout.
-    fn prepare(&mut self, rule: &impl Rule, shape: &[usize]) -> Result<()> {
-        let needed = rule.state_names().len();
-        self.tensors.truncate(needed);
-        while self.tensors.len() < needed {
-            self.tensors.push(Tensor::try_full(shape, T::from_f64(rule.initial_state()))?);
-        }
-        Ok(())
     }
 }
 
@@ -198,6 +192,26 @@ impl<R: Rule, T: Float> Optimizer<T> for FirstOrder<R, T> {
         let rules = self.groups.iter().map(|group| group.rule.with_momentum(momentum));
         let rules: Vec<R> = rules.collect::<Result<_>>().map_err(|error| error.context(R::NAME))?;
         self.groups.iter_mut().zip(rules).for_each(|(group, rule)| group.rule = rule);
+        Ok(())
+    }
+
+    fn state_dict(&self) -> Result<StateDict> {
+        let mut saved = saved::with_rates(self.identity(), &self.learning_rates());
+        for (index, rule) in self.rules() {
+            saved.nest(&index.to_string(), self.states[index].save(rule, self.parameters[index].shape())?);
+        }
+        Ok(saved)
+    }
+
+    fn load_state_dict(&mut self, saved: &StateDict) -> Result<()> {
+        let rates = saved::rates(saved, &self.identity())?;
+        let states = self.rules().map(|(index, rule)| {
+            State::load(&saved.nested(&index.to_string()), rule, self.parameters[index].shape())
+                .map_err(|error| error.context(format!("{}: parameter {index}", R::NAME)))
+        });
+        let states = states.collect::<Result<_>>()?;
+        self.set_learning_rates(&rates)?;
+        self.states = states;
         Ok(())
     }
 }

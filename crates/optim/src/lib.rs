@@ -20,11 +20,18 @@
 #[macro_use]
 mod options;
 
+mod clip;
 mod first_order;
+mod lbfgs;
 mod optimizer;
 mod rules;
+mod saved;
+mod schedule;
 
+pub use clip::{clip_grad_norm, clip_grad_value};
 pub use first_order::{FirstOrder, FirstOrderBuilder};
+pub use lbfgs::{Lbfgs, LbfgsBuilder};
 pub use optimizer::Optimizer;
 pub use rules::*;
+pub use schedule::*;
 pub use tensor_core::{Error, ErrorKind, Result};

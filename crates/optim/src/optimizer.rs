@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use autograd::{Variable, enable_grad};
-use tensor_core::{Float, Result, bail, ensure};
+use tensor_core::{Float, Result, StateDict, bail, ensure};
 
 /// Changes parameters so as to lower a loss.
 ///
@@ -52,6 +52,13 @@ pub trait Optimizer<T: Float = f32>: Send + Sync {
     fn set_momentum(&mut self, _momentum: f64) -> Result<()> {
         bail!(InvalidParameter, "set_momentum: this optimizer has no momentum")
     }
+
+    /// The learning rates, and all that past steps left behind. No tensor data is copied.
+    fn state_dict(&self) -> Result<StateDict>;
+
+    /// Goes on from the state of an optimizer of the same kind, over parameters of the same shapes.
+    /// Options other than the rates stay as they were built. On an error nothing changes.
+    fn load_state_dict(&mut self, state: &StateDict) -> Result<()>;
 }
 
 macro_rules! forward_optimizer {
@@ -83,6 +90,14 @@ macro_rules! forward_optimizer {
 
             fn set_momentum(&mut self, momentum: f64) -> Result<()> {
                 (**self).set_momentum(momentum)
+            }
+
+            fn state_dict(&self) -> Result<StateDict> {
+                (**self).state_dict()
+            }
+
+            fn load_state_dict(&mut self, state: &StateDict) -> Result<()> {
+                (**self).load_state_dict(state)
             }
         }
     )+};

@@ -51,3 +51,23 @@ pub fn below_one(name: &str, value: f64) -> Result<()> {
     ensure!(is_valid, InvalidParameter, "{name} must be at least 0 and below 1, got {value}");
     Ok(())
 }
+
+pub fn at_least_one(name: &str, count: usize) -> Result<()> {
+    ensure!(count > 0, InvalidParameter, "{name} must be at least 1, got 0");
+    Ok(())
+}
+
+pub fn positive(name: &str, value: f64) -> Result<()> {
+    ensure!(
+        value > 0.0 && value.is_finite(),
+        InvalidParameter,
+        "{name} must be finite and above 0, got {value}"
+    );
+    Ok(())
+}
+
+/// `built`, unless one of the checks on its options failed.
+pub fn checked<B>(name: &str, checks: impl IntoIterator<Item = Result<()>>, built: B) -> Result<B> {
+    checks.into_iter().try_for_each(|check| check.map_err(|error| error.context(name)))?;
+    Ok(built)
+}

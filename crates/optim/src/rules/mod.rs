@@ -7,6 +7,7 @@ mod nadam;
 mod rmsprop;
 pub(crate) mod rule;
 mod sgd;
+pub(crate) mod state;
 
 pub use adadelta::{Adadelta, AdadeltaRule};
 pub use adagrad::{Adagrad, AdagradRule};
