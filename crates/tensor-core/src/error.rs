@@ -27,6 +27,8 @@ pub enum ErrorKind {
     Io,
     /// A file's contents are broken or ambiguous.
     Format,
+    /// A loss, a gradient or a weight has become infinite or NaN.
+    NonFinite,
 }
 
 /// A failure whose message names the operation, what it got and what it needed.
