@@ -7,7 +7,7 @@ pub struct Builder<L>(pub(super) L);
 
 /// Declares a loss with its defaults and its builder.
 ///
-/// An option is `name: type = default => check`, where the check is a function in `check`.
+/// An option is `name: type = default => check`, where the check takes the two names and the value.
 macro_rules! loss {
     (
         $(#[$doc:meta])*
@@ -57,7 +57,7 @@ macro_rules! loss {
 
             /// The loss, or an `InvalidParameter` error if an option is out of range.
             pub fn build(self) -> Result<$name $(<$element>)?> {
-                $($($check(concat!(stringify!($name), ": ", stringify!($option)), &self.0.$option)?;)?)*
+                $($($check(stringify!($name), stringify!($option), self.0.clone().$option)?;)?)*
                 Ok(self.0)
             }
         }

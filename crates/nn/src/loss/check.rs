@@ -34,33 +34,18 @@ pub fn signs<T: Float>(name: &str, values: &Variable<T>) -> Result<()> {
     each(name, "1 or -1", &values, &values.abs().eq(1.0)?)
 }
 
-pub fn weights<T: Float>(name: &str, weights: &Option<Tensor<T>>) -> Result<()> {
+pub fn weights<T: Float>(loss: &str, option: &str, weights: Option<Tensor<T>>) -> Result<()> {
     let Some(weights) = weights else { return Ok(()) };
-    within(name, "finite numbers of at least 0", weights, T::max_value().as_f64())
+    within(&format!("{loss}: {option}"), "finite numbers of at least 0", &weights, T::max_value().as_f64())
 }
 
-pub fn positive(name: &str, &value: &f64) -> Result<()> {
-    number(name, "finite and above 0", value, value > 0.0 && value.is_finite())
+pub fn cosine(loss: &str, option: &str, value: f64) -> Result<()> {
+    ensure!(value.abs() <= 1.0, InvalidParameter, "{loss}: {option} must be between -1 and 1, got {value}");
+    Ok(())
 }
 
-pub fn not_negative(name: &str, &value: &f64) -> Result<()> {
-    number(name, "finite and at least 0", value, value >= 0.0 && value.is_finite())
-}
-
-pub fn fraction(name: &str, &value: &f64) -> Result<()> {
-    number(name, "from 0 to 1", value, (0.0..=1.0).contains(&value))
-}
-
-pub fn cosine(name: &str, &value: &f64) -> Result<()> {
-    number(name, "from -1 to 1", value, (-1.0..=1.0).contains(&value))
-}
-
-pub fn norm_degree(name: &str, &value: &f64) -> Result<()> {
-    number(name, "at least 1", value, value >= 1.0)
-}
-
-fn number(name: &str, expected: &str, value: f64, is_valid: bool) -> Result<()> {
-    ensure!(is_valid, InvalidParameter, "{name} must be {expected}, got {value}");
+pub fn norm_degree(loss: &str, option: &str, value: f64) -> Result<()> {
+    ensure!(value >= 1.0, InvalidParameter, "{loss}: {option} must be at least 1, got {value}");
     Ok(())
 }
 

@@ -5,6 +5,7 @@ use tensor_core::{Float, Result, Tensor, ensure};
 
 use super::check;
 use super::class_rows::ClassRows;
+use crate::options::check_fraction;
 
 const DEFAULT_IGNORE_INDEX: i64 = -100;
 
@@ -38,7 +39,7 @@ loss! {
         /// The label that adds nothing to the loss and does not count in the mean. The default is -100.
         ignore_index: i64 = DEFAULT_IGNORE_INDEX,
         /// The share of each target that is spread evenly over all classes. The default is 0.
-        label_smoothing: f64 = 0.0 => check::fraction,
+        label_smoothing: f64 = 0.0 => check_fraction,
     }
 }
 

@@ -4,6 +4,7 @@ use autograd::Variable;
 use tensor_core::{Float, Result, ensure};
 
 use super::check;
+use crate::options::{check_non_negative, check_positive};
 
 /// PyTorch adds this to each squared length, so that a zero vector has a cosine of zero.
 const SQUARED_LENGTH_FLOOR: f64 = 1e-12;
@@ -59,11 +60,11 @@ loss! {
     /// A loss that wants each anchor nearer to one vector than to another: [`triplet_margin`] with options.
     TripletMarginLoss {
         /// How much farther than the positive the negative should be. The default is 1.
-        margin: f64 = 1.0 => check::positive,
+        margin: f64 = 1.0 => check_positive,
         /// The degree of the norm, which may be infinite. The default is 2.
         p: f64 = 2.0 => check::norm_degree,
         /// Added to each difference before the norm. The default is 1e-6.
-        eps: f64 = 1e-6 => check::not_negative,
+        eps: f64 = 1e-6 => check_non_negative,
         /// Whether to measure the negative from the positive where that is nearer. The default is `false`.
         swap: bool = false,
     }

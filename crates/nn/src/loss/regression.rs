@@ -5,6 +5,7 @@ use tensor_core::{Float, Result};
 
 use super::reduction::batch_size;
 use super::{Reduction, check};
+use crate::options::check_positive;
 
 /// The mean of `(prediction - target)²`.
 pub fn mse<T: Float>(prediction: &Variable<T>, target: &Variable<T>) -> Result<Variable<T>> {
@@ -76,7 +77,7 @@ loss! {
     /// A squared error that outliers pull less: [`huber`] with options.
     HuberLoss {
         /// The distance at which the loss turns linear. The default is 1.
-        delta: f64 = 1.0 => check::positive,
+        delta: f64 = 1.0 => check_positive,
     }
 }
 
