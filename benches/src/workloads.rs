@@ -1,0 +1,88 @@
+//! The workloads, written with the public API as a user would write them.
+//!
+//! A training step is zero-grad, forward, loss, backward and update, in `f32`, on random inputs.
+
+use std::hint::black_box;
+
+use nn::prelude::*;
+use optim::{Adam, AdamW, Optimizer};
+
+use crate::method::{self, BATCHES, Step, Workload};
+
+/// Every workload, by name.
+pub const WORKLOADS: &[Workload] =
+    &[("tiny", tiny), ("housing", housing), ("mnist", mnist), ("wide", wide), ("infer1", infer1)];
+
+const LEARNING_RATE: f64 = 1e-3;
+const CLASSES: usize = 10;
+
+fn tiny() -> method::Result<Step> {
+    let model = mlp(&[16, 32, 32, 1])?;
+    let adam = Adam::new(model.parameters(), LEARNING_RATE)?;
+    Ok(train(model, adam, normal_batches(&[32, 16]), normal_batches(&[32, 1]), loss::mse))
+}
+
+fn housing() -> method::Result<Step> {
+    let model: Sequential = Sequential::new()
+        .add_layer(Linear::new(8, 128)?)
+        .add_layer(BatchNorm1d::new(128)?)
+        .add_layer(Relu)
+        .add_layer(Linear::new(128, 64)?)
+        .add_layer(Relu)
+        .add_layer(Linear::new(64, 1)?);
+    let adamw = AdamW::new(model.parameters(), LEARNING_RATE)?;
+    Ok(train(model, adamw, normal_batches(&[128, 8]), normal_batches(&[128, 1]), loss::huber))
+}
+
+fn mnist() -> method::Result<Step> {
+    classify(mlp(&[784, 128, CLASSES])?, &[64, 784])
+}
+
+fn wide() -> method::Result<Step> {
+    classify(mlp(&[1024, 1024, 1024, CLASSES])?, &[256, 1024])
+}
+
+fn infer1() -> method::Result<Step> {
+    let model = mlp(&[784, 128, CLASSES])?;
+    model.eval();
+    let inputs = normal_batches(&[1, 784]);
+    Ok(Box::new(move |batch| {
+        black_box(no_grad(|| model.forward(&inputs[batch]))?);
+        Ok(())
+    }))
+}
+
+/// Linear layers of the given widths, with a ReLU between each and the next.
+fn mlp(widths: &[usize]) -> Result<Sequential> {
+    let mut model = Sequential::new().add_layer(Linear::new(widths[0], widths[1])?);
+    for pair in widths[1..].windows(2) {
+        model = model.add_layer(Relu).add_layer(Linear::new(pair[0], pair[1])?);
+    }
+    Ok(model)
+}
+
+/// Trains `model` with Adam and cross-entropy, on inputs of the given shape.
+fn classify(model: impl Module + 'static, shape: &[usize]) -> method::Result<Step> {
+    let adam = Adam::new(model.parameters(), LEARNING_RATE)?;
+    let labels =
+        (0..BATCHES).map(|_| Tensor::randint(0, CLASSES as i64, [shape[0]])).collect::<Result<_>>()?;
+    Ok(train(model, adam, normal_batches(shape), labels, loss::cross_entropy))
+}
+
+fn train<Target: 'static>(
+    model: impl Module + 'static,
+    mut optimizer: impl Optimizer + 'static,
+    inputs: Vec<Variable>,
+    targets: Vec<Target>,
+    loss: fn(&Variable, &Target) -> Result<Variable>,
+) -> Step {
+    Box::new(move |batch| {
+        optimizer.zero_grad();
+        loss(&model.forward(&inputs[batch])?, &targets[batch])?.backward()?;
+        Ok(optimizer.step()?)
+    })
+}
+
+fn normal_batches(shape: &[usize]) -> Vec<Variable> {
+    (0..BATCHES).map(|_| Variable::constant(Tensor::randn(shape))).collect()
+}
