@@ -3,6 +3,7 @@
 #[macro_use]
 mod table;
 
+mod bench;
 mod fixtures;
 mod gradcheck;
 
@@ -15,6 +16,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
+    /// Time our training steps beside those of PyTorch, JAX, burn and candle
+    Bench(bench::Options),
     /// Check each op, loss and layer against central differences, to first and second order
     Gradcheck {
         /// Check only the rows whose name contains this
@@ -32,6 +35,7 @@ enum Chore {
 
 fn main() -> ExitCode {
     let outcome = match Chore::parse() {
+        Chore::Bench(options) => bench::run(&options),
         Chore::Gradcheck { filter } => gradcheck::run(filter.as_deref().unwrap_or_default()),
         Chore::Fixtures { family, python } => fixtures::run(family.as_deref(), &python),
     };
