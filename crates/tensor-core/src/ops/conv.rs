@@ -59,26 +59,7 @@ impl Convolution {
         let [batch, channels, image @ ..] = image_shape(name, output)?;
         let [filters, per_group, kernel @ ..] = weight_shape(name, weight, groups)?;
         ensure!(channels == filters, Shape, "{name}: expected {filters} channels, got shape {output:?}");
-        window.check(name, kernel)?;
-        let Window { stride, padding, dilation } = window;
-        ensure!(
-            (0..2).all(|dim| extra[dim] < stride[dim].max(dilation[dim])),
-            InvalidParameter,
-            "{name}: the output padding {extra:?} must be below the stride {stride:?} or the dilation {dilation:?}"
-        );
-        let size = |dim: usize| {
-            let unpadded = image[dim]
-                .checked_sub(1)?
-                .checked_mul(stride[dim])?
-                .checked_add(window.reach(kernel)[dim] + extra[dim])?;
-            unpadded.checked_sub(padding[dim][0] + padding[dim][1]).filter(|&size| size > 0)
-        };
-        let (Some(height), Some(width)) = (size(0), size(1)) else {
-            bail!(
-                Shape,
-                "{name}: a kernel of {kernel:?} with padding {padding:?} leaves nothing of shape {output:?}"
-            );
-        };
+        let [height, width] = window.input_size(image, kernel, extra).map_err(|error| error.context(name))?;
         let input = [batch, per_group.saturating_mul(groups), height, width];
         element_count(&input)?;
         let mut convolution = Self::new(name, &input, weight, window, groups)?;

@@ -5,20 +5,20 @@ use crate::{Float, Result, Tensor, ensure};
 
 /// The settings of a pooling window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PoolOptions {
-    /// The window's height and width.
-    pub kernel: [usize; 2],
+pub struct PoolOptions<const DIMS: usize = 2> {
+    /// The window's size.
+    pub kernel: [usize; DIMS],
     /// How it moves. Max pooling never picks padding.
-    pub window: Window,
+    pub window: Window<DIMS>,
     /// Whether a last window that sticks out of the padded input counts.
     pub ceil_mode: bool,
     /// Whether an average counts padding as zeros.
     pub count_include_pad: bool,
 }
 
-impl PoolOptions {
+impl<const DIMS: usize> PoolOptions<DIMS> {
     /// PyTorch's defaults: windows side by side, without padding.
-    pub fn new(kernel: [usize; 2]) -> Self {
+    pub fn new(kernel: [usize; DIMS]) -> Self {
         Self {
             kernel,
             window: Window { stride: kernel, ..Window::default() },
@@ -27,20 +27,20 @@ impl PoolOptions {
         }
     }
 
-    /// Checks what can be checked without an input. An error starts with `op`.
-    pub fn check(&self, op: &str) -> Result<()> {
+    /// Checks what can be checked without an input.
+    pub fn check(&self) -> Result<()> {
         let (kernel, padding) = (self.kernel, self.window.padding.map(|[before, after]| before.max(after)));
-        self.window.check(op, kernel)?;
+        self.window.check(kernel)?;
         // Max pooling numbers a window's taps in floats.
         ensure!(
-            kernel[0].saturating_mul(kernel[1]) <= 1 << 24,
+            kernel.into_iter().fold(1, usize::saturating_mul) <= 1 << 24,
             InvalidParameter,
-            "{op}: a kernel of {kernel:?} has more than 2²⁴ taps"
+            "a kernel of {kernel:?} has more than 2²⁴ taps"
         );
         ensure!(
-            padding[0] <= kernel[0] / 2 && padding[1] <= kernel[1] / 2,
+            (0..DIMS).all(|dim| padding[dim] <= kernel[dim] / 2),
             InvalidParameter,
-            "{op}: the padding {padding:?} must be at most half the kernel size {kernel:?}"
+            "the padding {padding:?} must be at most half the kernel size {kernel:?}"
         );
         Ok(())
     }
@@ -64,7 +64,7 @@ pub struct Pooling<T: Float> {
 impl<T: Float> Pooling<T> {
     /// The averages of the windows over an input `[N, C, H, W]`. Errors start with `name`.
     pub fn average(name: &'static str, input: &[usize], options: PoolOptions) -> Result<Self> {
-        options.check(name)?;
+        options.check().map_err(|error| error.context(name))?;
         let input_shape @ [_, _, image @ ..] = filled_image_shape(name, input)?;
         let axes = options.window.axes(name, image, options.kernel, options.ceil_mode)?;
         let [rows, columns] = [0, 1].map(|dim| {
