@@ -4,8 +4,10 @@ mod activation;
 mod dropout;
 mod linear;
 mod norm;
+mod sliding;
 
 pub use activation::*;
 pub use dropout::Dropout;
 pub use linear::{Linear, LinearBuilder};
 pub use norm::*;
+pub use sliding::*;
