@@ -15,6 +15,7 @@ mod idx;
 mod loader;
 #[cfg(feature = "npy")]
 mod npy;
+mod parallel;
 mod preprocess;
 mod source;
 mod split;

@@ -8,7 +8,7 @@ use flate2::bufread::MultiGzDecoder;
 use tensor_core::{Error, ErrorKind, Result};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
-const BUFFER_BYTES: usize = 64 << 10;
+const BUFFER_BYTES: usize = 1 << 20;
 
 /// A gzip may expand to this many bytes, and to [`MAX_GZIP_RATIO`] times its size on top.
 const GZIP_ALLOWANCE: u64 = 64 << 20;
@@ -38,8 +38,14 @@ impl<'a> Source<'a> {
         if !reader.fill_buf()?.starts_with(&GZIP_MAGIC) {
             return Ok(Self { bytes: Box::new(reader), max_length: length });
         }
-        let gzip = BoundedGzip { decoder: MultiGzDecoder::new(reader.take(u64::MAX)), expanded: 0 };
-        Ok(Self { bytes: Box::new(gzip), max_length: expansion_limit(length) })
+        // A trial of the first buffer refuses most bombs before any of their data is kept.
+        let mut trial = BoundedGzip::new(reader.buffer());
+        if let Err(cause) = io::copy(&mut trial, &mut io::sink())
+            && trial.is_past_limit()
+        {
+            return Err(read_error(cause));
+        }
+        Ok(Self { bytes: Box::new(BoundedGzip::new(reader)), max_length: expansion_limit(length) })
     }
 }
 
@@ -53,6 +59,16 @@ struct BoundedGzip<R> {
     expanded: u64,
 }
 
+impl<R: BufRead> BoundedGzip<R> {
+    fn new(compressed: R) -> Self {
+        Self { decoder: MultiGzDecoder::new(compressed.take(u64::MAX)), expanded: 0 }
+    }
+
+    fn is_past_limit(&self) -> bool {
+        self.expanded > expansion_limit(u64::MAX - self.decoder.get_ref().limit())
+    }
+}
+
 impl<R: BufRead> Read for BoundedGzip<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.decoder.read(buffer).map_err(|cause| match cause.raw_os_error() {
@@ -60,7 +76,7 @@ impl<R: BufRead> Read for BoundedGzip<R> {
             None => broken(format!("the gzip data is damaged or cut short: {cause}")),
         })?;
         self.expanded += count as u64;
-        if self.expanded > expansion_limit(u64::MAX - self.decoder.get_ref().limit()) {
+        if self.is_past_limit() {
             return Err(broken(format!(
                 "the gzip data expands past the limit of {} MiB plus {MAX_GZIP_RATIO} times its \
                  size; if you trust the file, decompress it first",

@@ -6,8 +6,7 @@ use std::collections::HashMap;
 use tensor_core::{Result, bail, ensure};
 
 use super::CsvOptions;
-use super::lines::Dialect;
-use crate::source::read_error;
+use super::lines::{Chunker, Dialect};
 use crate::table::number::{is_missing, is_number, resembles_number};
 
 const MAX_COLUMNS: usize = 1_000_000;
@@ -97,16 +96,14 @@ fn commonest(values: impl Iterator<Item = usize>) -> (usize, usize) {
 
 /// The rows of `sample` that are not blank.
 fn rows(sample: &str, first_line: u64, dialect: Dialect) -> Result<Vec<Row>> {
-    let mut records = dialect.reader(sample.as_bytes(), first_line, false);
-    let (mut rows, mut record) = (Vec::new(), csv::ByteRecord::new());
-    while let Some(line) = records.read(&mut record).map_err(read_error)? {
+    let chunk = Chunker::new(sample.as_bytes(), dialect, first_line).lenient().read(usize::MAX, 0)?;
+    let mut rows = Vec::new();
+    chunk.for_each_row(|line, record| {
         ensure!(record.len() <= MAX_COLUMNS, Format, "line {line} has over {MAX_COLUMNS} columns");
-        let fields = csv::StringRecord::from_byte_record_lossy(record.clone());
-        let row = Row { line, fields };
-        if row.filled() > 0 {
-            rows.push(row);
-        }
-    }
+        let row = Row { line, fields: csv::StringRecord::from_byte_record_lossy(record.clone()) };
+        rows.extend((row.filled() > 0).then_some(row));
+        Ok(())
+    })?;
     Ok(rows)
 }
 

@@ -1,13 +1,15 @@
-//! What the `csv` crate is too forgiving or too strict about: line ends, line lengths and quotes.
+//! Cutting text into rows for the `csv` crate, and checking their lengths and quotes.
 //!
-//! Left to itself it reads a stray quote by swallowing the rows that follow, takes `a, "b, c"` for
+//! Left to itself, it reads a stray quote by swallowing the rows that follow, takes `a, "b, c"` for
 //! three fields, and counts lines by line feeds alone.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead};
 
+use csv::ByteRecord;
 use memchr::{memchr, memchr2};
+use tensor_core::Result;
 
-use crate::source::broken;
+use crate::source::{broken, read_error};
 
 const MAX_ROW_BYTES: usize = 16 << 20;
 
@@ -45,72 +47,89 @@ pub(super) struct Dialect {
     pub quoting: bool,
 }
 
-impl Dialect {
-    /// A CSV reader of `text`, whose first line has the number `first_line`.
-    /// Unless it is `strict`, misplaced quotes are let through.
-    pub fn reader<R: BufRead>(self, text: R, first_line: u64, strict: bool) -> Records<R> {
-        let lines = TidyLines {
-            text,
-            dialect: self,
-            strict,
-            line_number: first_line - 1,
-            raw: Vec::new(),
-            tidy: io::Cursor::default(),
-            open_quote: None,
-        };
-        let reader = csv::ReaderBuilder::new()
-            .delimiter(self.delimiter)
-            .quoting(self.quoting)
+/// Whole rows, none of them empty, which the `csv` crate can split on any thread.
+pub(super) struct Chunk {
+    dialect: Dialect,
+    text: Vec<u8>,
+    /// The line on which each row starts.
+    pub lines: Vec<u64>,
+}
+
+impl Chunk {
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
+    /// Calls `visit` with each row's line and fields.
+    pub fn for_each_row(&self, mut visit: impl FnMut(u64, &ByteRecord) -> Result<()>) -> Result<()> {
+        let mut reader = csv::ReaderBuilder::new()
+            .delimiter(self.dialect.delimiter)
+            .quoting(self.dialect.quoting)
             .has_headers(false)
             .flexible(true)
-            .from_reader(lines);
-        Records { reader, first_line }
+            .from_reader(self.text.as_slice());
+        let mut record = ByteRecord::new();
+        self.lines.iter().try_for_each(|&line| {
+            reader.read_byte_record(&mut record).map_err(io::Error::from)?;
+            visit(line, &record)
+        })
     }
 }
 
-pub(super) struct Records<R> {
-    reader: csv::Reader<TidyLines<R>>,
-    first_line: u64,
-}
-
-impl<R: BufRead> Records<R> {
-    /// Reads the next record, and returns the line on which it starts.
-    pub fn read(&mut self, record: &mut csv::ByteRecord) -> io::Result<Option<u64>> {
-        let found = self.reader.read_byte_record(record).map_err(|error| match error.into_kind() {
-            csv::ErrorKind::Io(cause) => cause,
-            other => broken(format!("{other:?}")),
-        })?;
-        // A record's own position lies before the blank lines above it, so count back from its end.
-        let lines_read = self.reader.position().line() - 1;
-        let own_lines = 1 + memchr::memchr_iter(b'\n', record.as_slice()).count() as u64;
-        Ok(found.then(|| self.first_line + lines_read.saturating_sub(own_lines)))
-    }
-}
-
-struct TidyLines<R> {
+/// Cuts text into [`Chunk`]s.
+pub(super) struct Chunker<R> {
     text: R,
     dialect: Dialect,
+    /// Whether a misplaced quote is an error.
     strict: bool,
-    line_number: u64,
-    raw: Vec<u8>,
-    tidy: io::Cursor<Vec<u8>>,
+    next_line: u64,
     /// The line on which the quote that is now open began.
     open_quote: Option<u64>,
 }
 
-impl<R: BufRead> TidyLines<R> {
-    /// Reads one row: a line, and more of them while a quote is open.
-    fn read_row(&mut self, row: &mut Vec<u8>) -> io::Result<()> {
-        let mut raw = std::mem::take(&mut self.raw);
-        while read_line(&mut self.text, &mut raw)? {
-            self.line_number += 1;
-            self.copy_line(&raw, row)?;
-            raw.clear();
-            if self.open_quote.is_none() || row.len() > MAX_ROW_BYTES {
+impl<R: BufRead> Chunker<R> {
+    pub fn new(text: R, dialect: Dialect, first_line: u64) -> Self {
+        Self { text, dialect, strict: true, next_line: first_line, open_quote: None }
+    }
+
+    /// Lets misplaced quotes through, for a look at text whose dialect is not yet known.
+    pub fn lenient(self) -> Self {
+        Self { strict: false, ..self }
+    }
+
+    /// Reads rows until there are enough of them and of their bytes, or the text ends.
+    pub fn read(&mut self, min_rows: usize, min_bytes: usize) -> Result<Chunk> {
+        let mut chunk = Chunk { dialect: self.dialect, text: Vec::new(), lines: Vec::new() };
+        let mut scratch = Vec::new();
+        while chunk.lines.len() < min_rows || chunk.bytes() < min_bytes {
+            let (line, start) = (self.next_line, chunk.bytes());
+            self.read_row(&mut scratch, &mut chunk.text).map_err(read_error)?;
+            match &chunk.text[start..] {
+                b"" => break,
+                b"\n" => chunk.text.truncate(start),
+                _ => chunk.lines.push(line),
+            }
+        }
+        Ok(chunk)
+    }
+
+    /// Appends one row to `rows`: a line, and more of them while a quote is open.
+    fn read_row(&mut self, scratch: &mut Vec<u8>, rows: &mut Vec<u8>) -> io::Result<()> {
+        let start = rows.len();
+        scratch.clear();
+        while read_line(&mut self.text, scratch)? {
+            // Joined files have byte-order marks in the middle.
+            let mut line = scratch.as_slice();
+            while let Some(rest) = line.strip_prefix("\u{feff}".as_bytes()) {
+                line = rest;
+            }
+            self.copy_line(line, rows)?;
+            self.next_line += 1;
+            scratch.clear();
+            if self.open_quote.is_none() || rows.len() - start > MAX_ROW_BYTES {
                 break;
             }
         }
-        self.raw = raw;
         match self.open_quote {
             Some(line) if self.strict => Err(quote_error(line, "a quote is never closed")),
             _ => Ok(()),
@@ -131,7 +150,7 @@ impl<R: BufRead> TidyLines<R> {
                     let previous = row.iter().rposition(|&byte| !is_padding(byte));
                     if previous.is_none_or(|previous| is_boundary(row[previous])) {
                         row.truncate(previous.map_or(0, |previous| previous + 1));
-                        self.open_quote = Some(self.line_number);
+                        self.open_quote = Some(self.next_line);
                     }
                 }
                 Some(_) if line.starts_with(b"\"") => {
@@ -150,18 +169,6 @@ impl<R: BufRead> TidyLines<R> {
         }
         row.extend_from_slice(line);
         Ok(())
-    }
-}
-
-impl<R: BufRead> Read for TidyLines<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.tidy.fill_buf()?.is_empty() {
-            let mut row = std::mem::take(&mut self.tidy).into_inner();
-            row.clear();
-            self.read_row(&mut row)?;
-            self.tidy = io::Cursor::new(row);
-        }
-        self.tidy.read(buffer)
     }
 }
 

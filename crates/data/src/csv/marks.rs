@@ -18,15 +18,15 @@ pub(super) fn infer(columns: &mut [Column], delimiter: u8) {
     for column in columns.iter_mut().filter(|column| column.mark.is_none()) {
         column.mark = match (has_points, has_commas) {
             (true, false) => Some(DecimalMark::Point),
-            (false, true) if delimiter != b',' || !column.contains('.') => Some(DecimalMark::Comma),
-            (false, false) if delimiter != b';' && !column.contains(',') => Some(DecimalMark::Point),
+            (false, true) if delimiter != b',' || !column.contains(b'.') => Some(DecimalMark::Comma),
+            (false, false) if delimiter != b';' && !column.contains(b',') => Some(DecimalMark::Point),
             _ => None,
         };
     }
 }
 
 fn shown_by_cells(column: &Column) -> Option<DecimalMark> {
-    if !column.contains('.') && !column.contains(',') {
+    if !column.contains(b'.') && !column.contains(b',') {
         return None;
     }
     let (mut points, mut commas, mut words) = (0, 0, 0);

@@ -1,114 +1,124 @@
 //! Reading the header and the rows into columns.
 
-use std::borrow::Cow;
 use std::io::BufRead;
 
-use csv::{ByteRecord, StringRecord};
-use tensor_core::{Result, bail, ensure};
+use csv::ByteRecord;
+use tensor_core::{Result, bail, ensure, num_threads};
 use unicode_normalization::UnicodeNormalization;
 
 use super::CsvOptions;
 use super::layout::Layout;
-use super::lines::Records;
-use crate::source::{out_of_memory, read_error};
-use crate::table::Column;
+use super::lines::{Chunk, Chunker};
+use crate::parallel;
+use crate::table::{Block, BlockBuilder, Column};
 use crate::text::quoted;
 
-/// The columns, and the line of each row. `text` starts at the layout's first line.
+/// A block is large enough to be worth a task, and an allocation for each column.
+const BLOCK_ROWS: usize = 64;
+const BLOCK_BYTES: usize = 512 << 10;
+const BLOCKS_PER_THREAD: usize = 4;
+
+/// The columns, and the lines of each block's rows. `text` starts at the layout's first line.
 pub(super) fn read(
     text: impl BufRead,
     layout: &Layout,
     options: &CsvOptions,
-) -> Result<(Vec<Column>, Vec<u64>)> {
-    let mut records = layout.dialect.reader(text, layout.first_line, true);
-    let mut record = StringRecord::new();
-    if layout.has_header {
-        next_record(&mut records, &mut record)?;
-    }
-    let named = |position: usize| match record.get(position).map(clean) {
-        Some(name) if !name.is_empty() => Column::new(name.into_owned(), false),
-        _ => Column::new(format!("column_{}", position + 1), layout.has_header),
+) -> Result<(Vec<Column>, Vec<Vec<u64>>)> {
+    let mut chunker = Chunker::new(text, layout.dialect, layout.first_line);
+    let mut names = Vec::new();
+    chunker.read(usize::from(layout.has_header), 0)?.for_each_row(|line, record| {
+        names = cleaned(line, record)?.iter().map(lossy).collect();
+        Ok(())
+    })?;
+    names.resize(layout.columns, String::new());
+    let named = |(name, number): (String, usize)| match name.as_str() {
+        "" => Column::new(format!("column_{number}"), layout.has_header),
+        _ => Column::new(name, false),
     };
-    let mut columns: Vec<Column> = (0..layout.columns).map(named).collect();
+    let mut columns: Vec<Column> = names.into_iter().zip(1..).map(named).collect();
 
     let mut lines = Vec::new();
-    while let Some(line) = next_record(&mut records, &mut record)? {
-        // A lone `""` is how a file of one column tells a missing cell from a blank line.
-        let is_quoted_blank = columns.len() == 1 && record.len() == 1 && record[0].is_empty();
-        if record.iter().all(is_blank) && !is_quoted_blank {
-            continue;
+    loop {
+        let chunks = (0..num_threads() * BLOCKS_PER_THREAD)
+            .map(|_| chunker.read(BLOCK_ROWS, BLOCK_BYTES))
+            .take_while(|chunk| !chunk.as_ref().is_ok_and(|chunk| chunk.lines.is_empty()))
+            .collect::<Result<Vec<_>>>()?;
+        if chunks.is_empty() {
+            return Ok((columns, lines));
         }
-        if !fits(&record, layout) {
-            if record[0].starts_with('#') {
-                continue;
-            }
+        for (blocks, block_lines) in parallel::try_map(chunks, |chunk| split(&chunk, layout, options))? {
+            columns.iter_mut().zip(blocks).for_each(|(column, block)| column.blocks.push(block));
+            lines.push(block_lines);
+        }
+    }
+}
+
+/// A block for each column, and the lines of the rows that are in them.
+fn split(chunk: &Chunk, layout: &Layout, options: &CsvOptions) -> Result<(Vec<Block>, Vec<u64>)> {
+    let builder = |_| BlockBuilder::with_capacity(chunk.bytes() / layout.columns);
+    let mut blocks = (0..layout.columns).map(builder).collect::<Result<Vec<_>>>()?;
+    let mut lines = Vec::with_capacity(chunk.lines.len());
+    chunk.for_each_row(|line, raw| {
+        // Without an early exit, this check of the usual case is vectorised.
+        let is_plain = raw.as_slice().iter().fold(true, |plain, byte| plain & byte.is_ascii_graphic());
+        let record = if is_plain { raw } else { &cleaned(line, raw)? };
+        // A lone `""` is how a file of one column tells a missing cell from a blank line.
+        let is_quoted_blank = layout.columns == 1 && raw.len() == 1 && raw[0].is_empty();
+        if (record.as_slice().is_empty() && !is_quoted_blank) || !is_row(line, record, layout)? {
+            return Ok(());
+        }
+        for (block, cell) in blocks.iter_mut().zip(record) {
+            let is_missing = options.missing_values.iter().any(|marker| marker.as_bytes() == cell);
+            block.push(if is_missing { b"" } else { cell });
+        }
+        lines.push(line);
+        Ok(())
+    })?;
+    Ok((blocks.into_iter().map(BlockBuilder::finish).collect(), lines))
+}
+
+/// A record of the wrong length is an error, unless it is a comment.
+fn is_row(line: u64, record: &ByteRecord, layout: &Layout) -> Result<bool> {
+    let fits = (layout.columns..=layout.max_fields).contains(&record.len())
+        && (layout.columns..record.len()).all(|extra| record[extra].is_empty());
+    ensure!(
+        fits || record[0].starts_with(b"#"),
+        Format,
+        "line {line}, which starts with {}: expected {} fields separated by {:?} as on line {}, \
+         got {}",
+        quoted(&lossy(&record[0])),
+        layout.columns,
+        char::from(layout.dialect.delimiter),
+        layout.first_line,
+        record.len()
+    );
+    Ok(fits)
+}
+
+fn lossy(cell: &[u8]) -> String {
+    String::from_utf8_lossy(cell).into_owned()
+}
+
+/// The cells as valid text without padding, with plain spaces, and with their accents composed.
+fn cleaned(line: u64, record: &ByteRecord) -> Result<ByteRecord> {
+    let plain_space = |letter| if matches!(letter, '\u{a0}' | '\u{202f}') { ' ' } else { letter };
+    let mut cleaned = ByteRecord::with_capacity(record.as_slice().len(), record.len());
+    for (cell, column) in record.iter().zip(1usize..) {
+        let Ok(cell) = str::from_utf8(cell) else {
             bail!(
                 Format,
-                "line {line}, which starts with {}: expected {} fields separated by {:?} as on \
-                 line {}, got {}",
-                quoted(&record[0]),
-                layout.columns,
-                char::from(layout.dialect.delimiter),
-                layout.first_line,
-                record.len()
+                "line {line}, column {column}: the text is not UTF-8; save the file as UTF-8, or \
+                 name its encoding with `CsvOptions::encoding`"
             );
+        };
+        // Fixed-width exports pad with NULs.
+        let cell = cell.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0');
+        ensure!(!cell.contains('\0'), Format, "line {line}, column {column}: a NUL is in the text");
+        if cell.is_ascii() {
+            cleaned.push_field(cell.as_bytes());
+        } else {
+            cleaned.push_field(cell.nfc().map(plain_space).collect::<String>().as_bytes());
         }
-        for (column, cell) in columns.iter_mut().zip(&record) {
-            let cell = clean(cell);
-            let is_missing = options.missing_values.iter().any(|marker| *marker == cell);
-            column.push(if is_missing { "" } else { &cell })?;
-        }
-        lines.try_reserve(1).map_err(out_of_memory)?;
-        lines.push(line);
     }
-    Ok((columns, lines))
-}
-
-fn fits(record: &StringRecord, layout: &Layout) -> bool {
-    record.len() == layout.columns
-        || ((layout.columns..=layout.max_fields).contains(&record.len())
-            && record.iter().skip(layout.columns).all(is_blank))
-}
-
-fn next_record(records: &mut Records<impl BufRead>, record: &mut StringRecord) -> Result<Option<u64>> {
-    let mut bytes: ByteRecord = std::mem::take(record).into_byte_record();
-    let Some(line) = records.read(&mut bytes).map_err(read_error)? else { return Ok(None) };
-    *record = match StringRecord::from_byte_record(bytes) {
-        Ok(record) => record,
-        Err(error) => bail!(
-            Format,
-            "line {line}, column {}: the text is not UTF-8; save the file as UTF-8, or name its \
-             encoding with `CsvOptions::encoding`",
-            error.utf8_error().field() + 1
-        ),
-    };
-    ensure!(
-        !record.as_slice().contains('\0') || !record.iter().any(|cell| trim(cell).contains('\0')),
-        Format,
-        "line {line} has a NUL character inside a cell"
-    );
-    Ok(Some(line))
-}
-
-fn is_blank(cell: &str) -> bool {
-    trim(cell).is_empty()
-}
-
-/// Fixed-width exports pad with NULs, and joined files leave byte-order marks.
-fn trim(cell: &str) -> &str {
-    cell.trim_matches(|letter: char| letter.is_whitespace() || matches!(letter, '\0' | '\u{feff}'))
-}
-
-/// A cell without padding, with plain spaces, and with its accents composed.
-#[inline]
-fn clean(cell: &str) -> Cow<'_, str> {
-    if cell.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return cell.into();
-    }
-    let cell = trim(cell);
-    if cell.is_ascii() {
-        return cell.into();
-    }
-    let plain_space = |letter| if matches!(letter, '\u{a0}' | '\u{202f}') { ' ' } else { letter };
-    cell.nfc().map(plain_space).collect()
+    Ok(cleaned)
 }

@@ -2,10 +2,11 @@
 
 use std::any::Any;
 
-use tensor_core::{Element, Error, Float, Result, Tensor};
+use tensor_core::{AnyTensor, DType, Element, Error, Float, Result, Tensor, bf16, f16};
 
 use super::number::{self, DecimalMark, Fault};
 use super::{Column, Table};
+use crate::parallel;
 use crate::text::quoted;
 
 /// From here on, an `f64` no longer holds every integer.
@@ -17,13 +18,13 @@ impl Table {
     /// A cell that is missing, is not a finite number or does not fit `T` (1.5 as `i64`, 300 as
     /// `u8`) is a `Format` error that gives its line and column.
     pub fn to_tensor<T: Element>(&self, names: &[&str]) -> Result<Tensor<T>> {
-        self.gather(names, None)
+        self.gather_as(T::DTYPE, names, false)?.typed()
     }
 
     /// [`to_tensor`](Self::to_tensor) with NaN for each missing cell, which an
     /// [`Imputer`](crate::Imputer) can then fill.
     pub fn to_tensor_with_nan<T: Float>(&self, names: &[&str]) -> Result<Tensor<T>> {
-        self.gather(names, Some(T::nan()))
+        self.gather_as(T::DTYPE, names, true)?.typed()
     }
 
     /// A column as numbers, with `None` for each missing cell. Any other text is a `Format` error.
@@ -37,26 +38,53 @@ impl Table {
         column.cells().enumerate().map(read).collect()
     }
 
-    fn gather<T: Element>(&self, names: &[&str], missing: Option<T>) -> Result<Tensor<T>> {
-        let with_cells = |name: &&str| self.column(name).map(|column| (column, column.cells()));
-        let mut columns = names.iter().map(with_cells).collect::<Result<Vec<_>>>()?;
+    /// Not being generic, this is compiled here and not in a user's debug build.
+    fn gather_as(&self, dtype: DType, names: &[&str], with_nan: bool) -> Result<AnyTensor> {
+        match dtype {
+            DType::F32 => self.gather::<f32>(names, with_nan),
+            DType::F64 => self.gather::<f64>(names, with_nan),
+            DType::F16 => self.gather::<f16>(names, with_nan),
+            DType::Bf16 => self.gather::<bf16>(names, with_nan),
+            DType::I64 => self.gather::<i64>(names, with_nan),
+            DType::U8 => self.gather::<u8>(names, with_nan),
+            DType::Bool => self.gather::<bool>(names, with_nan),
+        }
+    }
 
-        Tensor::try_filled_by([self.num_rows(), names.len()], |values: &mut [T]| {
-            for (row, values) in values.chunks_mut(names.len().max(1)).enumerate() {
-                for (value, (column, cells)) in values.iter_mut().zip(&mut columns) {
-                    let cell = cells.next().expect("a column has a cell in every row");
-                    *value = match (number::parse(cell, column.mark), missing) {
-                        (Ok(number), _) => narrow(number, cell).ok_or_else(|| {
-                            let cause = format!("{} does not fit {}", quoted(cell), T::DTYPE);
-                            self.cell_error(column, row, cause)
-                        })?,
-                        (Err(Fault::Missing), Some(filler)) => filler,
-                        (Err(fault), _) => return Err(self.number_error(column, row, cell, fault)),
-                    };
+    fn gather<T: Element>(&self, names: &[&str], with_nan: bool) -> Result<AnyTensor> {
+        let columns = names.iter().map(|name| self.column(name)).collect::<Result<Vec<_>>>()?;
+        let tensor = Tensor::try_filled_by([self.num_rows(), names.len()], |mut rest: &mut [T]| {
+            let mut next_row = 0;
+            let blocks = self.lines.iter().enumerate().map(|(block, lines)| {
+                let values = rest.split_off_mut(..lines.len() * names.len());
+                let rows = next_row..next_row + lines.len();
+                next_row = rows.end;
+                (block, rows, values.expect("the blocks add up to the table"))
+            });
+            parallel::try_map(blocks, |(block, rows, values)| {
+                let mut cells: Vec<_> = columns.iter().map(|column| column.blocks[block].cells()).collect();
+                for (row, values) in rows.zip(values.chunks_mut(names.len().max(1))) {
+                    for ((value, cells), column) in values.iter_mut().zip(&mut cells).zip(&columns) {
+                        let cell = cells.next().expect("a column has a cell in every row");
+                        *value = self.element(column, row, cell, with_nan)?;
+                    }
                 }
-            }
+                Ok(())
+            })?;
             Ok(())
-        })
+        })?;
+        Ok(tensor.into())
+    }
+
+    #[inline]
+    fn element<T: Element>(&self, column: &Column, row: usize, cell: &str, with_nan: bool) -> Result<T> {
+        match number::parse(cell, column.mark) {
+            Ok(number) => narrow(number, cell).ok_or_else(|| {
+                self.cell_error(column, row, format!("{} does not fit {}", quoted(cell), T::DTYPE))
+            }),
+            Err(Fault::Missing) if with_nan => Ok(T::from_f64(f64::NAN)),
+            Err(fault) => Err(self.number_error(column, row, cell, fault)),
+        }
     }
 
     #[cold]

@@ -1,5 +1,6 @@
 //! A table of named columns, as read from a file.
 
+mod block;
 mod column;
 mod convert;
 pub(crate) mod number;
@@ -8,12 +9,14 @@ use std::collections::HashMap;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
+pub(crate) use block::{Block, BlockBuilder};
 pub(crate) use column::Column;
 pub use column::ColumnKind;
 pub use number::DecimalMark;
 use tensor_core::{Error, ErrorKind, Result};
 
 use crate::dataset::check_indices;
+use crate::parallel;
 use crate::text::{fold, listed, quoted};
 
 /// Named columns of numbers or text, in which any cell may be missing.
@@ -36,14 +39,14 @@ pub struct Table {
     columns: Vec<Column>,
     /// The columns that have each folded name.
     positions: Arc<HashMap<String, Vec<usize>>>,
-    /// The line of the file on which each row starts.
-    lines: Vec<u64>,
+    /// For each block, the line of the file on which each of its rows starts.
+    lines: Vec<Vec<u64>>,
     /// The file's path, for messages.
     pub(crate) origin: Option<String>,
 }
 
 impl Table {
-    pub(crate) fn new(columns: Vec<Column>, lines: Vec<u64>) -> Self {
+    pub(crate) fn new(columns: Vec<Column>, lines: Vec<Vec<u64>>) -> Self {
         let mut positions = HashMap::<_, Vec<_>>::new();
         for (position, column) in columns.iter().enumerate() {
             positions.entry(fold(&column.name)).or_default().push(position);
@@ -53,7 +56,7 @@ impl Table {
 
     /// The number of rows, the header apart.
     pub fn num_rows(&self) -> usize {
-        self.lines.len()
+        self.lines.iter().map(Vec::len).sum()
     }
 
     /// The names of the columns, in the file's order. One that has none is `column_1`, `column_2`…
@@ -81,12 +84,15 @@ impl Table {
         check_indices(rows, self.num_rows())?;
         let select = |column: &Column| {
             let cells: Vec<&str> = column.cells().collect();
-            column.with_cells(rows.iter().map(|&row| cells[row]))
+            let mut block = BlockBuilder::with_capacity(rows.len())?;
+            rows.iter().for_each(|&row| block.push(cells[row].as_bytes()));
+            Ok(Column { name: column.name.clone(), blocks: vec![block.finish()], ..*column })
         };
+        let lines = self.lines.concat();
         Ok(Self {
-            columns: self.columns.iter().map(select).collect::<Result<_>>()?,
+            columns: parallel::try_map(&self.columns, select)?,
             positions: Arc::clone(&self.positions),
-            lines: rows.iter().map(|&row| self.lines[row]).collect(),
+            lines: vec![rows.iter().map(|&row| lines[row]).collect()],
             origin: self.origin.clone(),
         })
     }
@@ -139,7 +145,8 @@ impl Table {
 
     #[cold]
     pub(crate) fn cell_error(&self, column: &Column, row: usize, cause: impl Display) -> Error {
-        let (line, name) = (self.lines[row], quoted(&column.name));
+        let line = self.lines.iter().flatten().nth(row).expect("the row is in the table");
+        let name = quoted(&column.name);
         self.error(ErrorKind::Format, format!("line {line}, column {name}: {cause}"))
     }
 }

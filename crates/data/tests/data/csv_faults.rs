@@ -32,6 +32,17 @@ fn lines_are_counted_as_an_editor_counts_them() {
 }
 
 #[test]
+fn a_file_of_many_blocks_keeps_its_order_and_its_lines() -> Result<()> {
+    let rows: String = (0..20_000).map(|row| format!("\"{:90}\n.\",{row}\n\n", "")).collect();
+    let column = Table::from_csv(format!("a,b\n{rows}"))?.to_tensor::<i64>(&["b"])?;
+    assert_eq!(column.to_vec(), (0..20_000).collect::<Vec<_>>());
+
+    let two_faults = rows.replace(",10000\n", ",x\n").replace(",19000\n", ",y\n");
+    assert_b_fails(format!("a,b\n{two_faults}"), &["line 30002,", "\"x\""]);
+    Ok(())
+}
+
+#[test]
 fn ambiguity_is_not_guessed_at() -> Result<()> {
     assert_b_fails("a;b\n1;1,250\n2;3,500\n", &["line 2", "\"1,250\"", "decimal_mark"]);
     assert_b_fails("a;b\n1;1.250\n", &["line 2", "decimal_mark"]);
@@ -85,7 +96,8 @@ fn what_is_not_utf8_text() {
 #[test]
 fn limits() {
     assert_b_fails(",".repeat(1_000_000), &["1000000 columns"]);
-    assert_b_fails(gzip(vec![b'7'; 1 << 20]).repeat(10_000), &["16 MiB"]);
+    assert_b_fails(gzip(vec![b'7'; 1 << 20]).repeat(17), &["16 MiB"]);
+    assert_b_fails(gzip("0\n".repeat(1 << 19)).repeat(10_000), &["expands past the limit"]);
 }
 
 proptest! {
