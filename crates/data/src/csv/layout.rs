@@ -135,6 +135,11 @@ impl Row {
         self.cells().all(|cell| cell.is_empty() || is_word(cell))
     }
 
+    /// The row's numbers, if they are all whole.
+    fn whole_numbers(&self) -> Option<Vec<i64>> {
+        self.cells().filter(|cell| resembles_number(cell)).map(|cell| cell.parse().ok()).collect()
+    }
+
     fn is_comment(&self) -> bool {
         self.fields[0].starts_with("# ") || self.fields[0].starts_with("##")
     }
@@ -231,19 +236,19 @@ impl<'a> Grid<'a> {
         Ok(false)
     }
 
-    /// Whether the numbers in a row are `0, 1, 2…`, as pandas names columns, or rising years.
+    /// Whether a row's numbers are `0, 1, 2…`, as pandas names columns, or years above other data.
     fn could_be_numbered_names(&self, index: usize) -> bool {
-        let numbers = self.rows[index].cells().filter(|cell| resembles_number(cell));
-        let Ok(numbers) = numbers.map(str::parse).collect::<Result<Vec<usize>, _>>() else {
-            return false;
+        let (numbers, body) = (self.rows[index].whole_numbers(), &self.rows[index + 1..]);
+        let are_years = |row: &Row| {
+            row.whole_numbers().is_some_and(|numbers| {
+                !numbers.is_empty() && numbers.iter().all(|year| (1900..=2100).contains(year))
+            })
         };
-        let are_years = numbers.is_sorted_by(|earlier, later| earlier < later)
-            && numbers.iter().all(|year| (1900..=2100).contains(year));
-        let count_from_zero = numbers.iter().copied().eq(0..numbers.len());
-        let above_fractions = self.rows[index + 1..]
-            .iter()
-            .any(|row| row.cells().any(|cell| is_number(cell) && cell.parse::<i64>().is_err()));
-        (are_years && numbers.len() >= 2)
-            || (count_from_zero && numbers.len() >= if above_fractions { 2 } else { 3 })
+        let is_above_fractions = body.iter().any(|row| row.whole_numbers().is_none());
+        let shortest_count = if is_above_fractions { 2 } else { 3 };
+        let counts_from_zero = numbers.is_some_and(|numbers| {
+            numbers.len() >= shortest_count && numbers.iter().zip(0..).all(|(&a, b)| a == b)
+        });
+        counts_from_zero || (are_years(&self.rows[index]) && !body.first().is_none_or(are_years))
     }
 }

@@ -63,7 +63,29 @@ impl BlockBuilder {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Cells<'a>(&'a str);
+
+impl Cells<'_> {
+    /// Takes the next cell if it is a few digits, as most cells of most large files are.
+    #[inline]
+    pub fn next_small_integer(&mut self) -> Option<u32> {
+        const MAX_DIGITS: usize = 9;
+
+        let mut value = 0;
+        for (digits, byte) in self.0.bytes().enumerate() {
+            match byte {
+                b'0'..=b'9' if digits < MAX_DIGITS => value = value * 10 + u32::from(byte - b'0'),
+                END if digits > 0 => {
+                    self.0 = &self.0[digits + 1..];
+                    return Some(value);
+                }
+                _ => break,
+            }
+        }
+        None
+    }
+}
 
 impl<'a> Iterator for Cells<'a> {
     type Item = &'a str;

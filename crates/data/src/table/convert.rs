@@ -4,6 +4,7 @@ use std::any::Any;
 
 use tensor_core::{AnyTensor, DType, Element, Error, Float, Result, Tensor, bf16, f16};
 
+use super::block::Cells;
 use super::number::{self, DecimalMark, Fault};
 use super::{Column, Table};
 use crate::parallel;
@@ -65,8 +66,7 @@ impl Table {
                 let mut cells: Vec<_> = columns.iter().map(|column| column.blocks[block].cells()).collect();
                 for (row, values) in rows.zip(values.chunks_mut(names.len().max(1))) {
                     for ((value, cells), column) in values.iter_mut().zip(&mut cells).zip(&columns) {
-                        let cell = cells.next().expect("a column has a cell in every row");
-                        *value = self.element(column, row, cell, with_nan)?;
+                        *value = self.next_element(cells, column, row, with_nan)?;
                     }
                 }
                 Ok(())
@@ -77,7 +77,19 @@ impl Table {
     }
 
     #[inline]
-    fn element<T: Element>(&self, column: &Column, row: usize, cell: &str, with_nan: bool) -> Result<T> {
+    fn next_element<T: Element>(
+        &self,
+        cells: &mut Cells,
+        column: &Column,
+        row: usize,
+        with_nan: bool,
+    ) -> Result<T> {
+        let mut ahead = cells.clone();
+        if let Some(value) = ahead.next_small_integer().and_then(|value| narrow(value.into(), "")) {
+            *cells = ahead;
+            return Ok(value);
+        }
+        let cell = cells.next().expect("a column has a cell in every row");
         match number::parse(cell, column.mark) {
             Ok(number) => narrow(number, cell).ok_or_else(|| {
                 self.cell_error(column, row, format!("{} does not fit {}", quoted(cell), T::DTYPE))

@@ -49,7 +49,10 @@ impl Table {
     pub(crate) fn new(columns: Vec<Column>, lines: Vec<Vec<u64>>) -> Self {
         let mut positions = HashMap::<_, Vec<_>>::new();
         for (position, column) in columns.iter().enumerate() {
-            positions.entry(fold(&column.name)).or_default().push(position);
+            // `numpy.savetxt` writes its header as a comment.
+            for name in column.name.strip_prefix("# ").into_iter().chain([column.name.as_str()]) {
+                positions.entry(fold(name)).or_default().push(position);
+            }
         }
         Self { columns, positions: Arc::new(positions), lines, origin: None }
     }
@@ -153,6 +156,7 @@ impl Table {
 
 impl fmt::Debug for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Table({} rows of {})", self.num_rows(), listed(self.column_names().into_iter()))
+        let (rows, names) = (self.num_rows(), listed(self.column_names().into_iter()));
+        write!(f, "Table(rows={rows}, columns=[{names}])")
     }
 }

@@ -28,22 +28,7 @@ pub(crate) fn is_missing(cell: &str) -> bool {
 }
 
 /// The finite number in `cell`. Without a `mark`, it must be the same number with either.
-#[inline]
 pub(crate) fn parse(cell: &str, mark: Option<DecimalMark>) -> Result<f64, Fault> {
-    short_integer(cell).map_or_else(|| parse_any(cell, mark), Ok)
-}
-
-/// Counts, codes and pixels are most cells of most large files.
-#[inline]
-fn short_integer(cell: &str) -> Option<f64> {
-    if cell.is_empty() || cell.len() > 9 {
-        return None;
-    }
-    let add_digit = |value: u32, byte: u8| byte.is_ascii_digit().then(|| value * 10 + u32::from(byte - b'0'));
-    cell.bytes().try_fold(0, add_digit).map(f64::from)
-}
-
-fn parse_any(cell: &str, mark: Option<DecimalMark>) -> Result<f64, Fault> {
     if let Some(value) = mark.and_then(|mark| mark.parse(cell)) {
         return Ok(value);
     }
@@ -58,9 +43,7 @@ fn parse_any(cell: &str, mark: Option<DecimalMark>) -> Result<f64, Fault> {
 
 /// Whether `cell` is a number with either decimal mark.
 pub(crate) fn is_number(cell: &str) -> bool {
-    short_integer(cell).is_some()
-        || DecimalMark::Point.parse(cell).is_some()
-        || DecimalMark::Comma.parse(cell).is_some()
+    DecimalMark::Point.parse(cell).is_some() || DecimalMark::Comma.parse(cell).is_some()
 }
 
 /// Whether a person would take `cell` for a number, though we do not: `$5`, `(3)`, `7-`, `2.5 kg`.
@@ -100,6 +83,11 @@ impl DecimalMark {
             Some((whole, fraction)) => (whole, Some(fraction)),
             None => (unsigned, None),
         };
+
+        // Outside the lands of the decimal comma, `100 200` is likelier to be two numbers.
+        if self == Self::Point && fraction.is_none() && whole.contains(' ') {
+            return None;
+        }
 
         let mut groups = whole.split([grouping, ' ', '\'', '\u{2019}']);
         let first = groups.next()?;

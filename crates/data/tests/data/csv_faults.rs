@@ -13,7 +13,7 @@ fn assert_b_fails(contents: impl AsRef<[u8]>, phrases: &[&str]) {
 
 #[test]
 fn a_bad_cell_never_becomes_a_number() {
-    for cell in ["", "NA", "about 3", "#DIV/0!", "inf", "1e999", "$3", "(3)", "3%", "1 2", "0x1f"] {
+    for cell in ["", "NA", "about 3", "#DIV/0!", "inf", "1e999", "$3", "(3)", "3%", "100 200", "0x1f"] {
         assert_b_fails(format!("a,b\n1,2.5\n3,{cell}\n5,6\n"), &["line 3, column \"b\""]);
     }
     assert_b_fails("a;b\n1;2,5\n3;4.5\n5;6,5\n", &["line 3", "\"4.5\"", "decimal comma"]);
@@ -48,7 +48,7 @@ fn ambiguity_is_not_guessed_at() -> Result<()> {
     assert_b_fails("a;b\n1;1.250\n", &["line 2", "decimal_mark"]);
     assert_b_fails("a,b\n1,\"1,250\"\n", &["line 2", "decimal_mark"]);
     assert_b_fails("b,a,b\n1,2,3\n", &["2 columns are named"]);
-    for file in ["0,1\n0.5,1.5\n", "land,2019,2020\nFR,1,2\n"] {
+    for file in ["0,1\n0.5,1.5\n", "land,2019,2020\nFR,1,2\n", "land,2019\nFR,2.5\n"] {
         assert_b_fails(file, &["line 1", "CsvOptions::header"]);
         assert_eq!(CsvOptions::new().header(true).parse(file)?.num_rows(), 1);
     }

@@ -94,6 +94,7 @@ fn padding_and_quotes() {
     assert_is_clean(CLEAN.replace('\n', "\n\n  \n,,\n"));
     assert_is_clean(format!("sep=;\n{}", CLEAN.replace(',', ";")));
     assert_is_clean(format!("\"{}\"", CLEAN.replace(',', "\" , \"").replace('\n', "\"\n\"")));
+    assert_is_clean(format!("# {CLEAN}"));
     assert_is_clean(CLEAN.replace("city,price", " CITY ,Price "));
     assert_is_clean(format!("{CLEAN}# end of export\n"));
 }
