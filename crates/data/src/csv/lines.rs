@@ -6,7 +6,7 @@
 use std::io::{self, BufRead};
 
 use csv::ByteRecord;
-use memchr::{memchr, memchr2};
+use memchr::{memchr, memchr_iter, memchr2};
 use tensor_core::Result;
 
 use crate::source::{broken, read_error};
@@ -58,6 +58,22 @@ pub(super) struct Chunk {
 impl Chunk {
     pub fn bytes(&self) -> usize {
         self.text.len()
+    }
+
+    /// The rows, if each is just `fields` cells with no quotes, spaces or anything else to tidy.
+    pub fn bare_rows(&self, fields: usize) -> Option<Vec<&[u8]>> {
+        let delimiter = self.dialect.delimiter;
+        let is_bare = |byte: u8| (byte.is_ascii_graphic() & (byte != b'"')) | (byte == delimiter);
+        let mut start = 0;
+        let next_row = |end: usize| {
+            let row = &self.text[std::mem::replace(&mut start, end + 1)..end];
+            // Having no early exit, the last check is vectorised.
+            let is_bare_row = row.len() >= fields
+                && memchr_iter(delimiter, row).count() + 1 == fields
+                && row.iter().fold(true, |so_far, &byte| so_far & is_bare(byte));
+            is_bare_row.then_some(row)
+        };
+        memchr_iter(b'\n', &self.text).map(next_row).collect()
     }
 
     /// Calls `visit` with each row's line and fields.

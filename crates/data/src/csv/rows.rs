@@ -57,6 +57,24 @@ pub(super) fn read(
 fn split(chunk: &Chunk, layout: &Layout, options: &CsvOptions) -> Result<(Vec<Block>, Vec<u64>)> {
     let builder = |_| BlockBuilder::with_capacity(chunk.bytes() / layout.columns);
     let mut blocks = (0..layout.columns).map(builder).collect::<Result<Vec<_>>>()?;
+    let lines = match chunk.bare_rows(layout.columns) {
+        // Large files of numbers mostly need no parser.
+        Some(rows) if options.missing_values.is_empty() => {
+            rows.iter().for_each(|row| BlockBuilder::deal(&mut blocks, row, layout.dialect.delimiter));
+            chunk.lines.clone()
+        }
+        _ => push_records(&mut blocks, chunk, layout, options)?,
+    };
+    Ok((blocks.into_iter().map(BlockBuilder::finish).collect(), lines))
+}
+
+/// Returns the lines of the records that were rows.
+fn push_records(
+    blocks: &mut [BlockBuilder],
+    chunk: &Chunk,
+    layout: &Layout,
+    options: &CsvOptions,
+) -> Result<Vec<u64>> {
     let mut lines = Vec::with_capacity(chunk.lines.len());
     chunk.for_each_row(|line, raw| {
         // Without an early exit, this check of the usual case is vectorised.
@@ -74,7 +92,7 @@ fn split(chunk: &Chunk, layout: &Layout, options: &CsvOptions) -> Result<(Vec<Bl
         lines.push(line);
         Ok(())
     })?;
-    Ok((blocks.into_iter().map(BlockBuilder::finish).collect(), lines))
+    Ok(lines)
 }
 
 /// A record of the wrong length is an error, unless it is a comment.

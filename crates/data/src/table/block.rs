@@ -4,8 +4,11 @@
 //! wanted as a label, and a message can quote the cell at fault. All columns are cut into blocks
 //! at the same rows, and a block of rows is what a thread works on.
 
+use std::hint::select_unpredictable;
+
 use tensor_core::Result;
 
+use super::DecimalMark;
 use crate::source::out_of_memory;
 
 /// Ends each cell. The reader lets none through in a cell.
@@ -28,9 +31,22 @@ impl Block {
         memchr::memchr(byte, self.0.as_bytes()).is_some()
     }
 
-    /// Whether every cell is blank or a run of digits. Having no early exit, it is vectorised.
-    pub fn is_digits(&self) -> bool {
-        self.0.bytes().fold(true, |is_digits, byte| is_digits & (byte == END || byte.is_ascii_digit()))
+    /// Whether every cell is blank or a number such as `7` or `-0.25`.
+    pub fn is_plain_numbers(&self, mark: Option<DecimalMark>) -> bool {
+        // Having no early exit, this first check is vectorised.
+        let is_digits = |so_far, byte: u8| so_far & (byte == END || byte.is_ascii_digit());
+        if self.0.bytes().fold(true, is_digits) {
+            return true;
+        }
+        let mut cells = self.cells();
+        loop {
+            if cells.next_plain_number(mark).is_none() {
+                match cells.next() {
+                    Some("") => {}
+                    other => return other.is_none(),
+                }
+            }
+        }
     }
 }
 
@@ -46,16 +62,20 @@ impl BlockBuilder {
     /// `cell` is UTF-8.
     #[inline]
     pub fn push(&mut self, cell: &[u8]) {
-        // A copy of a known length needs no call to `memcpy`, which costs more than a short cell.
-        match *cell {
-            [a] => self.0.extend_from_slice(&[a, END]),
-            [a, b] => self.0.extend_from_slice(&[a, b, END]),
-            [a, b, c] => self.0.extend_from_slice(&[a, b, c, END]),
-            _ => {
-                self.0.extend_from_slice(cell);
-                self.0.push(END);
-            }
+        self.0.extend_from_slice(cell);
+        self.0.push(END);
+    }
+
+    /// Deals the cells of `row` out to `blocks`, one each. `row` is ASCII and has no quotes.
+    pub fn deal(blocks: &mut [Self], row: &[u8], delimiter: u8) {
+        // A branch for each cell would often be mispredicted, and this loop has none.
+        let mut column = 0;
+        for &byte in row {
+            let ends_cell = byte == delimiter;
+            blocks[column].0.push(select_unpredictable(ends_cell, END, byte));
+            column += usize::from(ends_cell);
         }
+        blocks[column].0.push(END);
     }
 
     pub fn finish(self) -> Block {
@@ -67,24 +87,44 @@ impl BlockBuilder {
 pub(crate) struct Cells<'a>(&'a str);
 
 impl Cells<'_> {
-    /// Takes the next cell if it is a few digits, as most cells of most large files are.
-    #[inline]
-    pub fn next_small_integer(&mut self) -> Option<u32> {
-        const MAX_DIGITS: usize = 9;
+    /// Takes the next cell only if it is a short number such as `7` or `-0.25`, as most cells of
+    /// most large files are. It finds the cell's end and its value in one pass.
+    #[inline(always)]
+    pub fn next_plain_number(&mut self, mark: Option<DecimalMark>) -> Option<f64> {
+        // Up to here an `f64` holds the digits and the divisor, so one division rounds correctly.
+        const MAX_DIGITS: usize = 15;
 
-        let mut value = 0;
-        for (digits, byte) in self.0.bytes().enumerate() {
-            match byte {
-                b'0'..=b'9' if digits < MAX_DIGITS => value = value * 10 + u32::from(byte - b'0'),
-                END if digits > 0 => {
-                    self.0 = &self.0[digits + 1..];
-                    return Some(value);
-                }
-                _ => break,
-            }
+        let bytes = self.0.as_bytes();
+        let is_negative = bytes.first() == Some(&b'-');
+        let start = usize::from(is_negative);
+        let (mut digits, mut end) = append_digits(0, bytes, start);
+        let mut decimals = 0;
+        if bytes.get(end) != Some(&END) {
+            let mark = if mark? == DecimalMark::Point { b'.' } else { b',' };
+            let fraction = (bytes.get(end) == Some(&mark)).then_some(end + 1)?;
+            (digits, end) = append_digits(digits, bytes, fraction);
+            decimals = (bytes.get(end) == Some(&END) && end > fraction).then(|| end - fraction)?;
         }
-        None
+        if !(1..=MAX_DIGITS).contains(&(end - start)) {
+            return None;
+        }
+        self.0 = &self.0[end + 1..];
+        let magnitude = match decimals {
+            0 => digits as f64,
+            _ => digits as f64 / 10i64.pow(decimals as u32) as f64,
+        };
+        Some(if is_negative { -magnitude } else { magnitude })
     }
+}
+
+/// Goes on with `value` through the digits from `position`, and returns where they end.
+#[inline(always)]
+fn append_digits(mut value: i64, bytes: &[u8], mut position: usize) -> (i64, usize) {
+    while let Some(digit @ b'0'..=b'9') = bytes.get(position) {
+        value = value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
+        position += 1;
+    }
+    (value, position)
 }
 
 impl<'a> Iterator for Cells<'a> {

@@ -51,7 +51,7 @@ impl Column {
         /// Slips are few, or repeat. More different words than this are codes, such as `A/5 2117`.
         const MAX_STRAY_WORDS: usize = 20;
 
-        if self.blocks.iter().all(Block::is_digits) && !self.is_blank() {
+        if self.blocks.iter().all(|block| block.is_plain_numbers(self.mark)) && !self.is_blank() {
             return ColumnKind::Numeric;
         }
         let (mut numbers, mut texts, mut words) = (0usize, 0usize, HashSet::new());

@@ -85,13 +85,13 @@ impl Table {
         with_nan: bool,
     ) -> Result<T> {
         let mut ahead = cells.clone();
-        if let Some(value) = ahead.next_small_integer().and_then(|value| narrow(value.into(), "")) {
+        if let Some(value) = ahead.next_plain_number(column.mark).and_then(narrow) {
             *cells = ahead;
             return Ok(value);
         }
         let cell = cells.next().expect("a column has a cell in every row");
         match number::parse(cell, column.mark) {
-            Ok(number) => narrow(number, cell).ok_or_else(|| {
+            Ok(number) => narrow(number).or_else(|| large_integer(cell)).ok_or_else(|| {
                 self.cell_error(column, row, format!("{} does not fit {}", quoted(cell), T::DTYPE))
             }),
             Err(Fault::Missing) if with_nan => Ok(T::from_f64(f64::NAN)),
@@ -122,13 +122,17 @@ impl Table {
 
 /// Floats may round but not overflow. Other types must hold the number exactly.
 #[inline]
-fn narrow<T: Element>(number: f64, cell: &str) -> Option<T> {
+fn narrow<T: Element>(number: f64) -> Option<T> {
     let narrowed = T::from_f64(number);
-    if T::DTYPE.is_float() {
-        narrowed.as_f64().is_finite().then_some(narrowed)
-    } else if number.abs() < EXACT_INTEGERS {
-        (narrowed.as_f64() == number).then_some(narrowed)
+    let fits = if T::DTYPE.is_float() {
+        narrowed.as_f64().is_finite()
     } else {
-        (&cell.parse::<i64>().ok()? as &dyn Any).downcast_ref().copied()
-    }
+        narrowed.as_f64() == number && number.abs() < EXACT_INTEGERS
+    };
+    fits.then_some(narrowed)
+}
+
+/// Every digit of `cell`, if `T` is `i64`.
+fn large_integer<T: Element>(cell: &str) -> Option<T> {
+    (&cell.parse::<i64>().ok()? as &dyn Any).downcast_ref().copied()
 }

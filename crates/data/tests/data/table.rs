@@ -1,6 +1,7 @@
 use data::{ColumnKind, ErrorKind, Result, Table};
+use proptest::prelude::*;
 
-use crate::assert_fails;
+use crate::{assert_fails, seeded};
 
 #[test]
 fn a_tensor_has_the_columns_in_the_order_asked_for() -> Result<()> {
@@ -42,4 +43,17 @@ fn a_slip_does_not_make_a_column_text() -> Result<()> {
     assert_eq!(table.column_kind("code")?, ColumnKind::Text);
     assert_eq!(table.texts("code")?[0], Some("007"));
     Ok(())
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn a_number_is_the_nearest_f64_with_either_mark(number in r"-?[0-9]{1,18}(\.[0-9]{0,18})?") {
+        let file = format!("a;b\n{number};0.5\n0.5;0.5\n");
+        for file in [file.replace('.', ","), file] {
+            let read = Table::from_csv(file)?.to_tensor::<f64>(&["a"])?.to_vec()[0];
+            prop_assert_eq!(read.to_bits(), number.parse::<f64>()?.to_bits());
+        }
+    }
 }
