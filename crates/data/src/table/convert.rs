@@ -63,10 +63,15 @@ impl Table {
                 (block, rows, values.expect("the blocks add up to the table"))
             });
             parallel::try_map(blocks, |(block, rows, values)| {
-                let mut cells: Vec<_> = columns.iter().map(|column| column.blocks[block].cells()).collect();
-                for (row, values) in rows.zip(values.chunks_mut(names.len().max(1))) {
-                    for ((value, cells), column) in values.iter_mut().zip(&mut cells).zip(&columns) {
-                        *value = self.next_element(cells, column, row, with_nan)?;
+                for (position, column) in columns.iter().enumerate() {
+                    let mut cells = column.blocks[block].cells();
+                    for (row, values) in rows.clone().zip(values.chunks_exact_mut(columns.len())) {
+                        let before = cells.clone();
+                        (values[position], cells) =
+                            match cells.next_plain_number(column.mark).and_then(narrow) {
+                                Some(value) => (value, cells),
+                                None => self.next_element(before, column, row, with_nan)?,
+                            };
                     }
                 }
                 Ok(())
@@ -76,27 +81,23 @@ impl Table {
         Ok(tensor.into())
     }
 
-    #[inline]
-    fn next_element<T: Element>(
+    /// The first of `cells`, whatever it holds, and the cells after it.
+    fn next_element<'a, T: Element>(
         &self,
-        cells: &mut Cells,
+        mut cells: Cells<'a>,
         column: &Column,
         row: usize,
         with_nan: bool,
-    ) -> Result<T> {
-        let mut ahead = cells.clone();
-        if let Some(value) = ahead.next_plain_number(column.mark).and_then(narrow) {
-            *cells = ahead;
-            return Ok(value);
-        }
+    ) -> Result<(T, Cells<'a>)> {
         let cell = cells.next().expect("a column has a cell in every row");
-        match number::parse(cell, column.mark) {
+        let value = match number::parse(cell, column.mark) {
             Ok(number) => narrow(number).or_else(|| large_integer(cell)).ok_or_else(|| {
                 self.cell_error(column, row, format!("{} does not fit {}", quoted(cell), T::DTYPE))
-            }),
-            Err(Fault::Missing) if with_nan => Ok(T::from_f64(f64::NAN)),
-            Err(fault) => Err(self.number_error(column, row, cell, fault)),
-        }
+            })?,
+            Err(Fault::Missing) if with_nan => T::from_f64(f64::NAN),
+            Err(fault) => return Err(self.number_error(column, row, cell, fault)),
+        };
+        Ok((value, cells))
     }
 
     #[cold]

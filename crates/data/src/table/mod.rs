@@ -84,18 +84,25 @@ impl Table {
 
     /// A table of these rows, in this order, such as one side of a [`Split`](crate::Split).
     pub fn select_rows(&self, rows: &[usize]) -> Result<Self> {
+        const BLOCK_ROWS: usize = 256;
+
         check_indices(rows, self.num_rows())?;
         let select = |column: &Column| {
             let cells: Vec<&str> = column.cells().collect();
-            let mut block = BlockBuilder::with_capacity(rows.len())?;
-            rows.iter().for_each(|&row| block.push(cells[row].as_bytes()));
-            Ok(Column { name: column.name.clone(), blocks: vec![block.finish()], ..*column })
+            let block = |rows: &[usize]| {
+                let mut block = BlockBuilder::with_capacity(rows.len())?;
+                rows.iter().for_each(|&row| block.push(cells[row].as_bytes()));
+                Ok(block.finish())
+            };
+            let blocks = rows.chunks(BLOCK_ROWS).map(block).collect::<Result<_>>()?;
+            Ok(Column { name: column.name.clone(), blocks, ..*column })
         };
         let lines = self.lines.concat();
+        let lines_of = |rows: &[usize]| rows.iter().map(|&row| lines[row]).collect();
         Ok(Self {
             columns: parallel::try_map(&self.columns, select)?,
             positions: Arc::clone(&self.positions),
-            lines: vec![rows.iter().map(|&row| lines[row]).collect()],
+            lines: rows.chunks(BLOCK_ROWS).map(lines_of).collect(),
             origin: self.origin.clone(),
         })
     }

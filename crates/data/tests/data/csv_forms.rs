@@ -17,7 +17,9 @@ fn assert_is_clean(contents: impl AsRef<[u8]>) {
         assert_eq!(table.numbers("rooms")?, [Some(3.0), None, Some(12.0)]);
         Ok(())
     };
-    check().expect(&String::from_utf8_lossy(contents.as_ref()));
+    if let Err(error) = check() {
+        panic!("{error}, in:\n{}", String::from_utf8_lossy(contents.as_ref()));
+    }
 }
 
 fn first_column(contents: &str) -> Vec<Option<f64>> {
