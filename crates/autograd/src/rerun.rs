@@ -7,11 +7,15 @@ use std::sync::Arc;
 
 use tensor_core::{Float, Generator, GeneratorState, Tensor};
 
+use crate::graph::next_id;
+
 /// The values that a run read from each leaf, in order. They are tensors of either float type.
 pub(crate) type Reads = HashMap<u64, VecDeque<Arc<dyn Any + Send + Sync>>>;
 
 struct Run {
     is_repeat: bool,
+    /// A leaf that is newer belongs to this run alone, so nothing is gained by keeping its value.
+    first_id: u64,
     reads: Reads,
 }
 
@@ -30,7 +34,7 @@ pub fn is_recomputing() -> bool {
 
 /// Runs `action` and notes what it reads.
 pub(crate) fn first<R>(action: impl FnOnce() -> R) -> (R, Reads) {
-    let _guard = Guard::enter(Run { is_repeat: false, reads: Reads::new() }, None);
+    let _guard = Guard::enter(Run { is_repeat: false, first_id: next_id(), reads: Reads::new() }, None);
     let result = action();
     (
         result,
@@ -44,7 +48,8 @@ pub(crate) fn first<R>(action: impl FnOnce() -> R) -> (R, Reads) {
 pub(crate) fn again<R>(reads: &Reads, generator: &GeneratorState, action: impl FnOnce() -> R) -> R {
     let outer =
         Generator::with_current(|current| std::mem::replace(current, Generator::from_state(generator)));
-    let _guard = Guard::enter(Run { is_repeat: true, reads: reads.clone() }, Some(outer));
+    let _guard =
+        Guard::enter(Run { is_repeat: true, first_id: next_id(), reads: reads.clone() }, Some(outer));
     action()
 }
 
@@ -52,7 +57,7 @@ pub(crate) fn again<R>(reads: &Reads, generator: &GeneratorState, action: impl F
 #[inline]
 pub(crate) fn read<T: Float>(id: u64, mut value: Tensor<T>) -> Tensor<T> {
     RUNS.with_borrow_mut(|runs| {
-        for run in runs {
+        for run in runs.iter_mut().filter(|run| id < run.first_id) {
             let reads = run.reads.entry(id).or_default();
             if !run.is_repeat {
                 reads.push_back(Arc::new(value.clone()));
