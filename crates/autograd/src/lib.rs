@@ -36,7 +36,9 @@ pub use custom::{Context, custom_op, differentiable_custom_op};
 pub use differentiate::{backward, grad, gradients};
 pub use gradcheck::{gradcheck, gradgradcheck};
 pub use mode::{enable_grad, is_grad_enabled, no_grad};
-pub use ops::{AttentionOptions, BatchStatistics, add, matmul, scaled_dot_product_attention};
+pub use ops::{
+    AttentionOptions, BatchStatistics, add, attention_weights, matmul, scaled_dot_product_attention,
+};
 pub use rerun::is_recomputing;
 pub use tensor_core::fused::{Cell, PoolOptions, Scan, Window};
 pub use tensor_core::{Device, Error, ErrorKind, Float, Reduction, Result, Tensor};

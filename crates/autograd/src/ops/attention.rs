@@ -91,11 +91,36 @@ pub fn scaled_dot_product_attention<T: Float>(
     for x in [query, key, value] {
         operands.push(in_four_dims(x, &x.shape()[x.rank() - 2..])?);
     }
-    let scores = [query.size(-2)?, key.size(-2)?];
     for mask in &options.masks {
-        operands.push(in_four_dims(mask, &scores).map_err(|error| error.context("attention: the mask"))?);
+        // Merging the leading dims may copy, so the last two stay as small as they are.
+        let matrix = [-2, -1].map(|dim| mask.size(dim).unwrap_or(1));
+        operands.push(in_four_dims(mask, &matrix).map_err(|error| error.context("attention: the mask"))?);
     }
-    attend(&operands, options.settings)?.reshape([leading.as_slice(), &[scores[0], value.size(-1)?]].concat())
+    let shape = [leading.as_slice(), &[query.size(-2)?, value.size(-1)?]].concat();
+    attend(&operands, options.settings)?.reshape(shape)
+}
+
+/// The weights `[*, L, S]` that [`scaled_dot_product_attention`] gives its values, before dropout.
+pub fn attention_weights<T: Float>(
+    query: &Variable<T>,
+    key: &Variable<T>,
+    options: &AttentionOptions<T>,
+) -> Result<Variable<T>> {
+    let weights = || {
+        let scale = options.settings.scale.unwrap_or((query.size(-1)?.max(1) as f64).powf(-0.5));
+        let mut scores = query.matmul(&key.t()?)? * scale;
+        for mask in &options.masks {
+            scores = scores.try_add(&mask.expand(scores.shape())?)?;
+        }
+        if options.settings.is_causal {
+            let (queries, keys) = (query.size(-2)?, key.size(-2)?);
+            let is_later = Tensor::from_fn([queries, keys], |at| at % keys > at / keys)?;
+            scores = scores.masked_fill(&is_later, f64::NEG_INFINITY)?;
+        }
+        let sees_nothing = scores.eq(f64::NEG_INFINITY)?.all_dim(-1)?.unsqueeze(-1)?;
+        scores.masked_fill(&sees_nothing, 0.0)?.softmax(-1)?.masked_fill(&sees_nothing, 0.0)
+    };
+    weights().map_err(|error| error.context("attention_weights"))
 }
 
 /// The operands are the queries, the keys, the values and then the masks, all in four dims.
