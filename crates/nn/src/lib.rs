@@ -54,7 +54,7 @@ mod summary;
 mod trace;
 mod visitor;
 
-pub use autograd::{Variable, no_grad};
+pub use autograd::{Variable, is_recomputing, no_grad};
 pub use checkpoint::{LoadOptions, LoadReport, Persist, RESERVED_PREFIX};
 pub use child::Child;
 pub use containers::*;

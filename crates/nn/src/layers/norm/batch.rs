@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::marker::PhantomData;
 
-use autograd::BatchStatistics;
+use autograd::{BatchStatistics, is_recomputing};
 use tensor_core::formula::Update;
 use tensor_core::{ensure, or_panic};
 
@@ -208,7 +208,7 @@ impl<const DIMS: usize, T: Float> Module<T> for BatchNorm<DIMS, T> {
                 );
             }
             let (y, batch) = x.batch_norm(self.weight(), self.bias(), self.eps)?;
-            if let Some(running) = &self.running {
+            if let Some(running) = self.running.as_ref().filter(|_| !is_recomputing()) {
                 running.track(&batch, self.momentum)?;
             }
             Ok(y)
