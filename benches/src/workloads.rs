@@ -10,8 +10,15 @@ use optim::{Adam, AdamW, Optimizer};
 use crate::method::{self, BATCHES, Step, Workload};
 
 /// Every workload, by name.
-pub const WORKLOADS: &[Workload] =
-    &[("tiny", tiny), ("housing", housing), ("mnist", mnist), ("wide", wide), ("infer1", infer1)];
+pub const WORKLOADS: &[Workload] = &[
+    ("tiny", tiny),
+    ("housing", housing),
+    ("mnist", mnist),
+    ("wide", wide),
+    ("infer1", infer1),
+    ("encoder", encoder),
+    ("lstm", lstm),
+];
 
 const LEARNING_RATE: f64 = 1e-3;
 const CLASSES: usize = 10;
@@ -50,6 +57,26 @@ fn infer1() -> method::Result<Step> {
         black_box(no_grad(|| model.forward(&inputs[batch]))?);
         Ok(())
     }))
+}
+
+fn encoder() -> method::Result<Step> {
+    let layer =
+        || TransformerEncoderLayer::builder(128, 4).feed_forward(512).activation(Gelu).dropout(0.0).build();
+    let model: Sequential = Sequential::new()
+        .add_layer(layer()?)
+        .add_layer(layer()?)
+        .add_layer(Lambda::new(|x| x.mean_dim(1)))
+        .add_layer(Linear::new(128, CLASSES)?);
+    classify(model, &[16, 64, 128])
+}
+
+fn lstm() -> method::Result<Step> {
+    const STEPS: usize = 50;
+    let model: Sequential = Sequential::new()
+        .add_layer(Lstm::new(32, 128)?)
+        .add_layer(Lambda::new(|outputs| outputs.select(1, STEPS - 1)))
+        .add_layer(Linear::new(128, CLASSES)?);
+    classify(model, &[32, STEPS, 32])
 }
 
 /// Linear layers of the given widths, with a ReLU between each and the next.
