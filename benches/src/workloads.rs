@@ -16,6 +16,7 @@ pub const WORKLOADS: &[Workload] = &[
     ("mnist", mnist),
     ("wide", wide),
     ("infer1", infer1),
+    ("cnn", cnn),
     ("encoder", encoder),
     ("lstm", lstm),
 ];
@@ -57,6 +58,19 @@ fn infer1() -> method::Result<Step> {
         black_box(no_grad(|| model.forward(&inputs[batch]))?);
         Ok(())
     }))
+}
+
+fn cnn() -> method::Result<Step> {
+    let model: Sequential = Sequential::new()
+        .add_layer(Conv2d::builder(1, 16, 3).padding(1).build()?)
+        .add_layer(Relu)
+        .add_layer(MaxPool2d::new(2)?)
+        .add_layer(Conv2d::builder(16, 32, 3).padding(1).build()?)
+        .add_layer(Relu)
+        .add_layer(MaxPool2d::new(2)?)
+        .add_layer(Flatten)
+        .add_layer(Linear::new(32 * 7 * 7, CLASSES)?);
+    classify(model, &[64, 1, 28, 28])
 }
 
 fn encoder() -> method::Result<Step> {
