@@ -34,6 +34,10 @@
 // The derive writes `::nn::…`, in this crate too.
 extern crate self as nn;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/models.md")]
+struct Manual;
+
 #[macro_use]
 mod options;
 
@@ -77,4 +81,6 @@ pub mod prelude {
     pub use crate::{DType, Device, Error, ErrorKind, Float, Result, Tensor, Variable, manual_seed, no_grad};
     pub use crate::{IntBuffer, Layer, LoadOptions, Mode, Module, Parameters, Persist, StateDict};
     pub use crate::{init, loss};
+    // Keeps `eval` and `summary` working in a program that has a `Layer` of its own.
+    pub use crate::Layer as _;
 }

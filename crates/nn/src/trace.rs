@@ -32,23 +32,25 @@ pub(crate) fn traced<T: Float>(
     layer: &(impl Layer + ?Sized),
     forward: impl FnOnce() -> Result<Variable<T>>,
 ) -> Result<Variable<T>> {
-    let earlier_calls = IS_RECORDING.get().then(|| CALLS.with_borrow(Vec::len));
-    let output = forward();
-    if let (Some(earlier_calls), Ok(output)) = (earlier_calls, &output) {
-        note(Call { layer: layer.outline().id, shape: output.shape().to_vec() }, earlier_calls);
-    }
-    output
+    if IS_RECORDING.get() { noted(layer, forward) } else { forward() }
 }
 
-/// A container notes its children, since a user's layer does not note itself. A built-in one has.
 #[cold]
-fn note(call: Call, earlier_calls: usize) {
+fn noted<T: Float>(
+    layer: &(impl Layer + ?Sized),
+    forward: impl FnOnce() -> Result<Variable<T>>,
+) -> Result<Variable<T>> {
+    let earlier_calls = CALLS.with_borrow(Vec::len);
+    let output = forward()?;
+    let call = Call { layer: layer.outline().id, shape: output.shape().to_vec() };
     CALLS.with_borrow_mut(|calls| {
+        // A container notes its children, since a user's layer does not note itself. A built-in one has.
         if calls[earlier_calls..].last().is_some_and(|last| last.layer == call.layer) {
             calls.pop();
         }
         calls.push(call);
     });
+    Ok(output)
 }
 
 /// The calls that `action` makes on this thread, in the order that they end.

@@ -55,9 +55,8 @@ pub fn normal<T: Float>(variable: &Variable<T>, mean: f64, std: f64) -> Result<(
     fill(variable, stretch(Tensor::try_randn(variable.shape())?, std, mean)?)
 }
 
-fn stretch<T: Float>(mut draws: Tensor<T>, scale: f64, shift: f64) -> Result<Tensor<T>> {
-    draws = draws.binary_scalar(Binary::Mul, scale)?;
-    draws.binary_scalar(Binary::Add, shift)
+fn stretch<T: Float>(draws: Tensor<T>, scale: f64, shift: f64) -> Result<Tensor<T>> {
+    draws.binary_scalar(Binary::Mul, scale)?.binary_scalar(Binary::Add, shift)
 }
 
 /// Values are drawn on the CPU, so that one seed gives the same model on every device.

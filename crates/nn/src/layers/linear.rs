@@ -12,6 +12,103 @@ use crate::{Device, Float, Module, Parameters, Result, Tensor, Variable, init};
 /// `y = x·Wᵀ + b`, from `[*, in]` to `[*, out]`.
 ///
 /// The weight is `[out, in]` and starts as N(0, 2 / in). The bias is `[out]` and starts at zero.
+///
+/// # Basic use
+/// ```
+/// use nn::prelude::*;
+///
+/// let layer: Linear = Linear::new(784, 128)?;
+/// let batch = Variable::constant(Tensor::randn([32, 784]));
+/// assert_eq!(layer.forward(&batch)?.shape(), [32, 128]);
+/// assert_eq!(layer.summary(), "Linear(in=784, out=128, bias=true) [100480 params]");
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # No bias
+/// ```
+/// # use nn::prelude::*;
+/// let layer: Linear = Linear::builder(3, 2).bias(false).build()?;
+/// assert!(layer.bias().is_none());
+/// assert_eq!(layer.num_parameters(), 6);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Any leading dims
+/// ```
+/// # use nn::prelude::*;
+/// let layer: Linear = Linear::new(3, 2)?;
+/// let vector = Variable::constant(Tensor::randn([3]));
+/// let sequences = Variable::constant(Tensor::randn([8, 20, 3]));
+/// assert_eq!(layer.forward(&vector)?.shape(), [2]);
+/// assert_eq!(layer.forward(&sequences)?.shape(), [8, 20, 2]);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # A multilayer perceptron
+/// ```
+/// # use nn::prelude::*;
+/// let mlp: Sequential = Sequential::new()
+///     .add_layer(Linear::new(64, 32)?)
+///     .add_layer(Relu)
+///     .add_layer(Linear::new(32, 10)?);
+/// assert_eq!(mlp.forward(&Variable::constant(Tensor::randn([5, 64])))?.shape(), [5, 10]);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # A training step
+/// ```
+/// # use nn::prelude::*;
+/// let layer: Linear = Linear::new(3, 1)?;
+/// let x = Variable::constant(Tensor::randn([16, 3]));
+/// let target = Variable::constant(Tensor::ones([16, 1]));
+/// let error = || Ok::<_, Error>((layer.forward(&x)? - &target).square().mean());
+///
+/// let before = error()?;
+/// before.backward()?;
+/// // The optimizers in the `optim` crate do this part.
+/// for parameter in layer.parameters() {
+///     parameter.set_value(parameter.value() - parameter.grad().unwrap() * 0.01)?;
+/// }
+/// layer.zero_grad();
+/// assert!(error()?.item()? < before.item()?);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # A residual connection
+/// ```
+/// # use nn::prelude::*;
+/// let layer: Linear = Linear::new(8, 8)?;
+/// let x = Variable::constant(Tensor::randn([4, 8]));
+/// let y = &x + layer.forward(&x)?;
+/// assert_eq!(Residual::new(layer).forward(&x)?.value(), y.value());
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Initialising again
+/// ```
+/// # use nn::prelude::*;
+/// let layer: Linear = Linear::new(8, 4)?;
+/// let first = layer.weight().value();
+/// layer.reset_parameters();
+/// assert_ne!(layer.weight().value(), first);
+///
+/// init::xavier_uniform(layer.weight())?;
+/// assert!(layer.weight().abs().max()?.item()? <= 0.5f32.sqrt());
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Inference on one sample
+/// ```
+/// # use nn::prelude::*;
+/// let weight: Variable = Variable::parameter(Tensor::from_vec(vec![1.0, 2.0, 3.0, 4.0], [2, 2])?);
+/// let layer = Linear::from_parameters(weight, None)?;
+/// let sample = Variable::constant(Tensor::from_vec(vec![1.0, 1.0], [2])?);
+///
+/// let scores = no_grad(|| layer.forward(&sample))?;
+/// assert_eq!(scores.value().to_vec(), [3.0, 7.0]);
+/// assert!(!scores.requires_grad());
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Debug, Parameters)]
 #[parameters(display)]
 pub struct Linear<T: Float = f32> {
