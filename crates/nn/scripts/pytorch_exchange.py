@@ -62,7 +62,8 @@ def make() -> None:
     optimizer = torch.optim.SGD(model.parameters(), lr=0.3)
     for _ in range(5):
         optimizer.zero_grad()
-        nn.functional.mse_loss(model(torch.randn(8, 2, 2, 2) * 2 + 1), torch.randn(8, 6)).backward()
+        loss = nn.functional.mse_loss(model(torch.randn(8, 2, 2, 2) * 2 + 1), torch.randn(8, 6))
+        torch.autograd.backward(loss)
         optimizer.step()
 
     images = torch.randn(5, 2, 2, 2)
