@@ -40,7 +40,10 @@ def layers(name: str) -> list[nn.Module]:
 
 
 def mlp(widths: list[int]) -> list[nn.Module]:
-    return [layer for pair in pairwise(widths) for layer in (nn.Linear(pair[0], pair[1]), nn.ReLU())][:-1]
+    stack: list[nn.Module] = []
+    for inputs, outputs in pairwise(widths):
+        stack += [nn.Linear(inputs, outputs), nn.ReLU()]
+    return stack[:-1]
 
 
 def convolution(inputs: int, outputs: int) -> list[nn.Module]:
@@ -104,7 +107,7 @@ def build(name: str, mode: str, device: str) -> Step | None:
         torch.compiler.reset()
     model = nn.Sequential(*layers(name)).to(device)
     if name == "cnn":
-        model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        model.to(memory_format=torch.channels_last)
     shape = INPUT_SHAPES[name]
     inputs = [torch.randn(shape, device=device) for _ in range(BATCHES)]
     if name in REGRESSIONS:
