@@ -1,12 +1,15 @@
 //! Tests of `nn` through its public API.
 
+#[macro_use]
+mod support;
+
 mod checkpoints;
 mod containers;
 mod derive;
 mod exchange;
 mod init;
 mod layers;
+mod loss;
 mod messages;
 mod parameters;
 mod summaries;
-mod support;

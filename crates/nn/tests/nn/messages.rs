@@ -5,13 +5,6 @@ use nn::prelude::*;
 
 use crate::support::{random_input, small_model, tied_model};
 
-/// Each result's error, with its kind, on a line.
-macro_rules! errors {
-    ($($result:expr),+ $(,)?) => {
-        [$(format!("{:?}", $result.map(drop).unwrap_err())),+].join("\n")
-    };
-}
-
 #[test]
 fn an_error_says_which_layer_failed() -> Result<()> {
     let model: Sequential =

@@ -1,5 +1,12 @@
 use nn::prelude::*;
 
+/// Each result's error, with its kind, on a line.
+macro_rules! errors {
+    ($($result:expr),+ $(,)?) => {
+        [$(format!("{:?}", $result.map(drop).unwrap_err())),+].join("\n")
+    };
+}
+
 pub fn input(values: &[f32], shape: impl AsRef<[usize]>) -> Variable {
     Variable::constant(Tensor::from_slice(values, shape).unwrap())
 }
