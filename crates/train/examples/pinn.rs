@@ -25,6 +25,10 @@ fn solve() -> Result<History> {
         .add_layer(Linear::new(20, 20)?)
         .add_layer(Tanh)
         .add_layer(Linear::new(20, 1)?);
+    // With biases of zero, every hidden unit would start as an odd function of time.
+    for bias in network.parameters().iter().filter(|parameter| parameter.rank() == 1) {
+        init::uniform(bias, -1.0, 1.0)?;
+    }
     // This form meets both initial conditions, whatever the network gives.
     let solution =
         |t: &Variable<f64>| -> Result<_> { Ok(1.0 + t.square() * network.forward(&(t * 2.0 - END))?) };
@@ -43,15 +47,11 @@ fn solve() -> Result<History> {
     let between = times(1000)?;
     let exact = (-&between).exp() * ((&between * 6.0).cos() + (&between * 6.0).sin() / 6.0);
 
-    let mut lbfgs = Lbfgs::builder(network.parameters(), 1.0)
-        .strong_wolfe(true)
-        .max_iter(50)
-        .history_size(50)
-        .tolerance_change(0.0)
-        .build()?;
+    let mut lbfgs = Lbfgs::builder(network.parameters(), 1.0).strong_wolfe(true).max_iter(50).build()?;
     let mut history = History::new(["residual", "max_error"])?;
     for step in 1..=STEPS {
-        lbfgs.step_with(squared_residual)?;
+        // L-BFGS learns nothing from a move whose curvature is below 1e-10, so a small loss is scaled up.
+        lbfgs.step_with(|| Ok(squared_residual()? * 1e6))?;
         let error = (solution(&between.clone().into())?.value() - &exact).abs().max()?.item()?;
         let residual = squared_residual()?.sqrt().item()?;
         println!("step {step:2}/{STEPS}  residual {residual:.2e}  max error {error:.2e}");

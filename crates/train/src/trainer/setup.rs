@@ -49,9 +49,8 @@ impl<'a, T: Float> Setup<'a, T> {
             let parameters = layer.parameters();
             let is_trained =
                 if parameters.is_empty() { is_parent_trained } else { parameters.iter().any(is_optimized) };
-            let keeps_statistics = layer.named_children().iter().all(|(name, _)| name.is_empty())
-                && !layer.named_buffers().is_empty();
-            if keeps_statistics && !is_trained {
+            let has_own_buffers = layer.named_buffers().iter().any(|(name, _)| !name.contains('.'));
+            if has_own_buffers && !is_trained {
                 self.held_statistics.push(layer.eval_scope());
             } else {
                 self.hold_statistics(&layer, is_trained, is_optimized);
