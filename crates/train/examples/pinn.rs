@@ -34,7 +34,7 @@ fn solve() -> Result<History> {
         |t: &Variable<f64>| -> Result<_> { Ok(1.0 + t.square() * network.forward(&(t * 2.0 - END))?) };
 
     let t = Variable::parameter(times(48)?);
-    let squared_residual = || {
+    let squared_residual = || -> Result<_> {
         // Each row depends on its own time alone, so the gradient of the sum holds each row's derivative.
         let derivative =
             |y: &Variable<f64>| autograd::grad(&y.sum(), &[&t]).map(|mut slopes| slopes.remove(0));
