@@ -6,8 +6,9 @@ mod table;
 mod bench;
 mod fixtures;
 mod gradcheck;
+mod pretrained;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -31,6 +32,8 @@ enum Chore {
         #[arg(long, default_value = "python3")]
         python: PathBuf,
     },
+    /// Compare the outputs and gradients of published models with PyTorch's
+    Pretrained(pretrained::Options),
 }
 
 fn main() -> ExitCode {
@@ -38,6 +41,7 @@ fn main() -> ExitCode {
         Chore::Bench(options) => bench::run(&options),
         Chore::Gradcheck { filter } => gradcheck::run(filter.as_deref().unwrap_or_default()),
         Chore::Fixtures { family, python } => fixtures::run(family.as_deref(), &python),
+        Chore::Pretrained(options) => pretrained::run(options),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
@@ -46,4 +50,9 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// The top folder of the repository.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
 }

@@ -9,6 +9,8 @@ use autograd::Result;
 use clap::ValueEnum;
 use tensor_core::ensure;
 
+use crate::root;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Engine {
     #[value(skip)]
@@ -104,10 +106,6 @@ impl Engine {
             Self::Candle => rust_peer("candle"),
         }
     }
-}
-
-fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
 }
 
 fn python() -> PathBuf {
