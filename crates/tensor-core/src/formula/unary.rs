@@ -80,10 +80,11 @@ unary_formulas! {
     ceil = Ceil: |x| -(-x).floor(), Input => |g, _| g.constant(0.0);
     /// Rounds to the nearest integer, halves to the even one.
     round = Round: |x| x.round(), Input => |g, _| g.constant(0.0);
-    /// Limits each value to `[min, max]`. An infinite bound leaves that side open.
+    /// Limits each value to `[min, max]`. An infinite bound leaves that side open. On a bound
+    /// the gradient is zero.
     clamp = Clamp(min: f64, max: f64): |x|
         if min.is_nan() || max.is_nan() { x.constant(f64::NAN) } else { x.at_least(min).at_most(max) },
-        Input => |g, x| x.ge(min).select(x.le(max).select(g, 0.0), 0.0);
+        Input => |g, x| x.gt(min).select(x.lt(max).select(g, 0.0), 0.0);
 
     /// `x²`
     square = Square: |x| x * x, Input => |g, x| g * (x + x);

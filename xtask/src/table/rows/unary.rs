@@ -23,8 +23,8 @@ pub fn rows() -> Vec<Row> {
         "floor", x in -4.0..4.0 => x.floor(), "x.floor()";
         "ceil", x in -4.0..4.0 => x.ceil(), "x.ceil()";
         "round", x in -4.0..4.0 => x.round(), "x.round()";
-        "clamp", x in -2.0..2.0 => x.clamp(-0.7, 1.2), "x.clamp(-0.7, 1.2)";
-        "clamp below", x in -2.0..2.0 => x.clamp(0.4, f64::INFINITY), "x.clamp(min=0.4)";
+        "clamp", x in -2.0..2.0 => x.clamp(-0.5, 1.0), "x.clamp(-0.5, 1)";
+        "clamp below", x in -2.0..2.0 => x.clamp(0.5, f64::INFINITY), "x.clamp(min=0.5)";
         "clamp crossed", x in -2.0..2.0 => x.clamp(1.0, -1.0), "x.clamp(1, -1)";
 
         "square", x in -2.0..2.0 => x.square(), "x.square()";
