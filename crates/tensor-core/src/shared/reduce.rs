@@ -73,7 +73,9 @@ macro_rules! reduction_methods {
 
         /// The middle of all values, the lower one if there are two, or NaN if there is one.
         pub fn median(&self) -> $crate::Result<Self> {
-            Ok(self.flatten(0, -1)?.median_dim(0)?.0)
+            // As the largest of the lower half, it shares its gradient evenly among equal values.
+            let middle = self.flatten(0, -1)?.median_dim(0)?.0;
+            self.masked_fill(&self.gt(&middle)?, f64::NEG_INFINITY)?.max()
         }
 
         /// The [`median`](Self::median) along `dim`, which is dropped, and where it came from.

@@ -32,6 +32,8 @@ pub fn rows() -> Vec<Row> {
         op!("sort of ties", (x: exactly("25", TIES)) => x.sort(1, false)?.0, "x.sort(dim=1, stable=True).values"),
         op!("argsort of ties", (x: exactly("25", TIES))
             => x.argsort(1, true), "x.argsort(dim=1, descending=True, stable=True)"),
+        op!("median of ties", (x: exactly("", &[4.0, 9.0, 4.0, 1.0, 4.0])) => x.median(), "x.median()"),
+        op!("median of NaN", (x: exactly("25", TIES)) => x.median(), "x.median()"),
         op!("median_dim of NaN", (x: exactly("25", TIES)) => x.median_dim(1)?.0, "x.median(1).values"),
     ];
     rows.extend(edges.map(|row| row.check(Check::Edges)));
