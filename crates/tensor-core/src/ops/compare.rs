@@ -1,6 +1,6 @@
 //! Comparisons, masks and the logic between them.
 
-use crate::formula::Comparison;
+use crate::formula::{Binary, Comparison, Unary};
 use crate::shape::broadcast;
 use crate::{Element, Float, Result, Tensor, or_panic};
 
@@ -67,8 +67,10 @@ impl<T: Float> Tensor<T> {
     ///
     /// PyTorch's defaults are `rtol` 1e-5 and `atol` 1e-8.
     pub fn allclose(&self, other: &Self, rtol: f64, atol: f64) -> Result<bool> {
-        let distance = self.try_sub(other)?.abs();
-        let is_near = distance.le(&(other.abs() * rtol + atol))?.logical_and(&distance.isfinite())?;
+        let distance = self.try_sub(other)?.unary(Unary::Abs)?;
+        let relative = other.unary(Unary::Abs)?.binary_scalar(Binary::Mul, rtol)?;
+        let allowed = relative.binary_scalar(Binary::Add, atol)?;
+        let is_near = distance.le(&allowed)?.logical_and(&distance.lt(f64::INFINITY)?)?;
         Ok(is_near.logical_or(&self.eq(other)?)?.all())
     }
 }
@@ -120,6 +122,7 @@ impl Tensor<bool> {
 
     /// Whether every value along `dim` is true. Drops the dim.
     pub fn all_dim(&self, dim: isize) -> Result<Self> {
-        Ok(self.logical_not().any_dim(dim)?.logical_not())
+        let no = Self::scalar(false);
+        self.eq(&no)?.any_dim(dim)?.eq(&no)
     }
 }

@@ -93,7 +93,12 @@ macro_rules! rearranging_methods {
             $crate::ensure!(size > 0, InvalidParameter, "split: the size must be at least 1, got 0");
             let total = self.shape()[$crate::shape::resolve_dim("split", dim, self.rank())?];
             let starts = (0..total.max(1)).step_by(size);
-            starts.map(|start| self.narrow(dim, start, size.min(total - start))).collect()
+            let (mut parts, count) = (Vec::new(), starts.len());
+            $crate::ensure!(parts.try_reserve(count).is_ok(), OutOfMemory, "split: cannot hold {count} parts");
+            for start in starts {
+                parts.push(self.narrow(dim, start, size.min(total - start))?);
+            }
+            Ok(parts)
         }
 
         /// Joins tensors of one shape along a new dim.
