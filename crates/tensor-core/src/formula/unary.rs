@@ -249,5 +249,7 @@ fn asinh<R: Real>(x: R) -> R {
 #[inline(always)]
 fn exact_at_powers<R: Real>(x: R, logarithm: R, base: f64) -> R {
     let whole = logarithm.round();
-    x.constant(base).pow(whole).eq(x).select(whole, logarithm)
+    // Move by two ULP at most: a subnormal power rounds to an `x` whose logarithm is far from whole.
+    let snapped = (whole + (logarithm - whole) * 0.2).eq(whole).select(whole, logarithm);
+    x.constant(base).pow(whole).eq(x).select(snapped, logarithm)
 }

@@ -88,7 +88,8 @@ impl<T: Float> Tensor<T> {
             Reduction::Norm => fold(Fold::Sum, &self.unary(Unary::Square)?)?.unary(Unary::Sqrt),
             Reduction::LogSumExp => {
                 let max = fold(Fold::Max, self)?;
-                let shift = max.where_(&max.unary(Unary::Abs)?.lt(f64::INFINITY)?, &Self::scalar(T::zero()))?;
+                let shift =
+                    max.where_(&max.unary(Unary::Abs)?.lt(f64::INFINITY)?, &Self::scalar(T::zero()))?;
                 fold(Fold::Sum, &self.try_sub(&shift)?.unary(Unary::Exp)?)?.unary(Unary::Ln)?.try_add(&shift)
             }
         }

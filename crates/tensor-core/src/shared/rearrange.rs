@@ -94,7 +94,11 @@ macro_rules! rearranging_methods {
             let total = self.shape()[$crate::shape::resolve_dim("split", dim, self.rank())?];
             let starts = (0..total.max(1)).step_by(size);
             let (mut parts, count) = (Vec::new(), starts.len());
-            $crate::ensure!(parts.try_reserve(count).is_ok(), OutOfMemory, "split: cannot hold {count} parts");
+            $crate::ensure!(
+                parts.try_reserve(count).is_ok(),
+                OutOfMemory,
+                "split: cannot hold {count} parts"
+            );
             for start in starts {
                 parts.push(self.narrow(dim, start, size.min(total - start))?);
             }
