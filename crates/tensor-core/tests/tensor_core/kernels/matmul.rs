@@ -1,0 +1,89 @@
+//! The operands are small integers, so every product is exact whatever the order of its sums.
+
+use proptest::prelude::*;
+use tensor_core::{Float, Result};
+
+use super::reference::Array;
+use super::{Draw, around, holds};
+
+/// The products of two stacks of matrices with the same leading dims.
+fn product(a: &Array, b: &Array) -> Array {
+    let (leading, &[rows, depth]) = a.shape.split_last_chunk().expect("a matrix");
+    let columns = b.shape[leading.len() + 1];
+    let mut sums = vec![0.0; leading.iter().product::<usize>() * rows * columns];
+    for (row, sums) in sums.chunks_mut(columns.max(1)).enumerate() {
+        for term in 0..depth {
+            let left = a.values[row * depth + term];
+            let right = &b.values[(row / rows * depth + term) * columns..];
+            sums.iter_mut().zip(right).for_each(|(sum, right)| *sum += left * right);
+        }
+    }
+    Array::new(&[leading, &[rows, columns]].concat(), sums)
+}
+
+/// Checks `matmul` or `linear` with a bias, in whatever layouts the draw gives.
+fn check_product<T: Float>(draw: &mut Draw, (rows, depth, columns): (usize, usize, usize)) -> Result<()> {
+    let ((a, a_values), (b, b_values)) =
+        (draw.integers::<T>(&[rows, depth], 9)?, draw.integers(&[depth, columns], 9)?);
+    let expected = product(&a_values, &b_values);
+    expected.assert_equal(&a.matmul(&b)?);
+    let (bias, bias_values) = draw.integers::<T>(&[columns], 99)?;
+    expected.zip(&bias_values, |sum, bias| sum + bias).assert_equal(&a.linear(&b.t()?, Some(&bias))?);
+    Ok(())
+}
+
+#[test]
+fn every_tile_height_and_edge() {
+    let sizes = (0..15_usize, 0..20_usize, 0..70_usize);
+    holds(200, sizes, [check_product::<f32>, check_product::<f64>]);
+}
+
+#[test]
+fn thin_products() {
+    fn check<T: Float>(draw: &mut Draw, (few, depth, many): (usize, usize, usize)) -> Result<()> {
+        let sizes = if draw.one_in(2) { (few, depth, many) } else { (many, depth, few) };
+        check_product::<T>(draw, sizes)
+    }
+    let inputs = (1..8_usize, around(&[16, 32, 64, 256]), around(&[4, 8, 16, 128, 256]));
+    holds(80, inputs, [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn long_sums() {
+    let sizes = (1..7_usize, around(&[4096, 8208]), 1..10_usize);
+    holds(20, sizes, [check_product::<f32>, check_product::<f64>]);
+}
+
+#[test]
+fn packed_and_threaded_products() {
+    let sizes = (around(&[6, 12, 32, 48, 96]), around(&[16, 64, 256, 300]), around(&[16, 32, 64, 128, 272]));
+    holds(40, sizes, [check_product::<f32>, check_product::<f64>]);
+}
+
+#[test]
+fn batches_with_broadcasting() {
+    fn check<T: Float>(draw: &mut Draw, (leading, sizes): (Vec<usize>, [usize; 3])) -> Result<()> {
+        let [rows, depth, columns] = sizes;
+        let mut stacks = [leading.clone(), draw.broadcasting_to(&leading)];
+        stacks.rotate_left(draw.below(2));
+        let (a, a_values) = draw.integers::<T>(&[&stacks[0][..], &[rows, depth]].concat(), 9)?;
+        let (b, b_values) = draw.integers::<T>(&[&stacks[1][..], &[depth, columns]].concat(), 9)?;
+        let stacked = |x: &Array, matrix: [usize; 2]| x.expand(&[&leading[..], &matrix].concat());
+        product(&stacked(&a_values, [rows, depth]), &stacked(&b_values, [depth, columns]))
+            .assert_equal(&a.matmul(&b)?);
+        Ok(())
+    }
+    let inputs = (prop::collection::vec(0..5_usize, 1..3), prop::array::uniform3(around(&[1, 6, 16, 32])));
+    holds(60, inputs, [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn a_few_large_batches() {
+    fn check<T: Float>(draw: &mut Draw, (): ()) -> Result<()> {
+        let ((a, a_values), (b, b_values)) =
+            (draw.integers::<T>(&[2, 129, 128], 9)?, draw.integers(&[2, 128, 131], 9)?);
+        product(&a_values, &b_values).assert_equal(&a.matmul(&b)?);
+        Ok(())
+    }
+    holds(2, Just(()), [check::<f32>, check::<f64>]);
+}

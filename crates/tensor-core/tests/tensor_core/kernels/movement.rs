@@ -1,0 +1,113 @@
+use tensor_core::{Float, Result, Tensor, bf16, f16};
+
+use super::reference::Array;
+use super::{Draw, holds, shapes};
+
+#[test]
+fn copies_and_transposes() {
+    fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
+        let ((x, values), order) = (draw.reals::<T>(&shape)?, draw.order(shape.len()));
+        let copy = x.permute(order.iter().map(|&dim| dim as isize).collect::<Vec<_>>())?.contiguous();
+        assert!(copy.is_contiguous());
+        values.permute(&order).assert_equal(&copy);
+        Ok(())
+    }
+    holds(60, shapes(), [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn copies_of_narrow_elements() {
+    fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
+        let (bytes, values) = draw.integers::<u8>(&shape, 256)?;
+        values.assert_equal(&bytes);
+        let (halves, values) = draw.reals::<f16>(&shape)?;
+        values.assert_equal(&halves);
+        values.assert_equal(&halves.cast::<T>());
+        Ok(())
+    }
+    holds(15, shapes(), [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn reshapes_keep_the_row_major_order() {
+    fn check<T: Float>(draw: &mut Draw, factors: Vec<usize>) -> Result<()> {
+        let mut regrouped = || {
+            let mut shape = vec![1];
+            for &factor in &factors {
+                if draw.one_in(2) { shape.push(factor) } else { *shape.last_mut().unwrap() *= factor }
+            }
+            shape
+        };
+        let (from, to) = (regrouped(), regrouped());
+        let (x, values) = draw.reals::<T>(&from)?;
+        Array::new(&to, values.values).assert_equal(&x.reshape(&to)?);
+        Ok(())
+    }
+    holds(200, proptest::collection::vec(1..4_usize, 0..7), [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn cat_and_pad() {
+    fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
+        let dim = draw.below(shape.len());
+        let (x, values) = draw.reals::<T>(&shape)?;
+        let joined = Tensor::cat(
+            &[&x, &x.narrow(dim as isize, 0, 0)?, &x.pad(dim as isize, 2, 1, 9.0)?],
+            dim as isize,
+        )?;
+        values
+            .along(dim, 2 * shape[dim] + 3, |line, _| [line, &[9.0; 2], line, &[9.0]].concat())
+            .assert_equal(&joined);
+        Ok(())
+    }
+    holds(25, shapes(), [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn casts() {
+    fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
+        let (x, values) = draw.view::<T>(&shape, |uniform| (uniform * 1200.0).floor() / 2.0 - 200.0)?;
+        values.assert_equal(&x.cast::<f16>());
+        values.map(|x| bf16::from_f64(x).to_f64()).assert_equal(&x.cast::<bf16>());
+        values.map(f64::trunc).assert_equal(&x.cast::<i64>());
+        values.map(|x| x.trunc().clamp(0.0, 255.0)).assert_equal(&x.cast::<u8>());
+        values.map(|x| f64::from(x != 0.0)).assert_equal(&x.cast::<bool>());
+        Ok(())
+    }
+    holds(15, shapes(), [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn comparisons() {
+    fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
+        let other_shape = draw.broadcasting_to(&shape);
+        let ((a, a_values), (b, b_values)) =
+            (draw.integers::<T>(&shape, 3)?, draw.integers::<T>(&other_shape, 3)?);
+        let (actual, holds): (_, fn(&f64, &f64) -> bool) = match draw.below(6) {
+            0 => (a.eq(&b)?, f64::eq),
+            1 => (a.ne(&b)?, f64::ne),
+            2 => (a.lt(&b)?, f64::lt),
+            3 => (a.le(&b)?, f64::le),
+            4 => (b.lt(&a)?, f64::gt),
+            _ => (a.ge(&b)?, f64::ge),
+        };
+        let expected = a_values.zip(&b_values, |a, b| f64::from(holds(&a, &b)));
+        expected.assert_equal(&actual);
+        assert_eq!(actual.count_nonzero() as f64, expected.values.iter().sum::<f64>());
+        Ok(())
+    }
+    holds(30, shapes(), [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn selection() {
+    fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
+        let shapes = [draw.broadcasting_to(&shape), draw.broadcasting_to(&shape)];
+        let ((a, a_values), (b, b_values)) = (draw.reals::<T>(&shapes[0])?, draw.reals::<T>(&shape)?);
+        let (mask, chosen) = draw.integers::<bool>(&shapes[1], 2)?;
+        let from_b = b_values.zip(&chosen, |b, chosen| if chosen == 1.0 { f64::NAN } else { b });
+        from_b.zip(&a_values, |b, a| if b.is_nan() { a } else { b }).assert_equal(&a.where_(&mask, &b)?);
+        Ok(())
+    }
+    holds(30, shapes(), [check::<f32>, check::<f64>]);
+}

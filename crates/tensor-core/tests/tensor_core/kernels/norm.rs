@@ -1,0 +1,39 @@
+use proptest::sample::select;
+use tensor_core::fused::{Norm, NormKind};
+use tensor_core::{Float, Result};
+
+use super::{Draw, around, holds};
+
+const EPS: f64 = 0.25;
+
+#[test]
+fn norms_and_their_gradients() {
+    fn check<T: Float>(draw: &mut Draw, (kind, rows, columns): (NormKind, usize, usize)) -> Result<()> {
+        let ((x, x_values), (grad, g)) =
+            (draw.reals::<T>(&[rows, columns])?, draw.reals::<T>(&[rows, columns])?);
+        let ((weight, w), (bias, b)) = (draw.reals::<T>(&[columns])?, draw.reals::<T>(&[columns])?);
+        let (y, norm) = Norm::<T>::forward(kind, EPS, &x, None, [Some(&weight), Some(&bias)])?;
+        let [x_grad, weight_grad, bias_grad] = norm.gradients(&grad, &x, Some(&weight))?;
+
+        let (dim, centring) = (usize::from(kind != NormKind::Batch), f64::from(kind != NormKind::Rms));
+        let centred = x_values.zip(&x_values.mean(dim), |x, mean| x - centring * mean);
+        let std = centred.map(|x| x * x).mean(dim).map(|variance| (variance + EPS).sqrt());
+        let normal = centred.zip(&std, |x, std| x / std);
+        normal.zip(&w, |x, w| x * w).zip(&b, |x, b| x + b).assert_near(&y, 1024.0);
+
+        let inner = g.zip(&w, |g, w| g * w);
+        let along_normal = normal.zip(&inner.zip(&normal, |g, x| g * x).mean(dim), |x, mean| x * mean);
+        let projected =
+            inner.zip(&inner.mean(dim), |g, mean| g - centring * mean).zip(&along_normal, |g, part| g - part);
+        projected.zip(&std, |g, std| g / std).assert_near(&x_grad, 1024.0);
+        g.zip(&normal, |g, x| g * x).mean(0).assert_near(&(weight_grad.unsqueeze(0)? / rows as f64), 1024.0);
+        g.mean(0).assert_near(&(bias_grad.unsqueeze(0)? / rows as f64), 64.0);
+        Ok(())
+    }
+    let inputs = (
+        select(&[NormKind::Layer, NormKind::Rms, NormKind::Batch]),
+        around(&[2, 16, 128, 512]),
+        around(&[2, 4, 16, 21, 32, 64]),
+    );
+    holds(40, inputs, [check::<f32>, check::<f64>]);
+}

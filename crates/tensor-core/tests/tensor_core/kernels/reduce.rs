@@ -1,0 +1,72 @@
+use tensor_core::{Float, Reduction, Result};
+
+use super::{Draw, holds, shapes};
+
+fn some_dims(draw: &mut Draw, rank: usize) -> (Vec<usize>, Vec<isize>) {
+    let mut dims = draw.order(rank);
+    dims.truncate(1 + draw.below(rank));
+    let from_the_end = dims.iter().map(|&dim| dim as isize - rank as isize).collect();
+    (dims, from_the_end)
+}
+
+// Sums of small integers are exact in any order, so one dropped or repeated element shows.
+#[test]
+fn sums() {
+    fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
+        let ((x, values), (dims, named)) = (draw.integers::<T>(&shape, 100)?, some_dims(draw, shape.len()));
+        let expected = dims.iter().fold(values, |values, &dim| values.sum(dim));
+        expected.assert_equal(&x.reduce_keepdim(Reduction::Sum, &named)?);
+        Ok(())
+    }
+    holds(100, shapes(), [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn extremes_keep_nan() {
+    fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
+        let shape: Vec<_> = shape.iter().map(|&size| size.max(1)).collect();
+        let nan_above = if draw.one_in(2) { 0.997 } else { 1.0 };
+        let (x, values) =
+            draw.view::<T>(&shape, |uniform| if uniform > nan_above { f64::NAN } else { uniform - 0.9 })?;
+        let (dims, named) = some_dims(draw, shape.len());
+        let (op, pick): (_, fn(f64, f64) -> f64) =
+            if draw.one_in(2) { (Reduction::Max, f64::max) } else { (Reduction::Min, f64::min) };
+        let keep_nan = |a: f64, &b: &f64| if a.is_nan() || b.is_nan() { f64::NAN } else { pick(a, b) };
+        let expected = dims
+            .iter()
+            .fold(values, |values, &dim| values.fold(dim, |line| line.iter().fold(line[0], keep_nan)));
+        expected.assert_equal(&x.reduce_keepdim(op, &named)?);
+        Ok(())
+    }
+    holds(60, shapes(), [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn statistics() {
+    fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
+        let ((x, values), dim) = (draw.reals::<T>(&shape)?, draw.below(shape.len()));
+        let (mean, degrees) = (values.mean(dim), shape[dim].saturating_sub(1) as f64);
+        let variance = values.zip(&mean, |x, mean| (x - mean).powi(2)).sum(dim).map(|sum| sum / degrees);
+        mean.assert_near(&x.mean_keepdim(dim as isize)?, 32.0);
+        variance.assert_near(&x.var_keepdim(dim as isize)?, 32.0);
+        values.map(|x| x * x).sum(dim).map(f64::sqrt).assert_near(&x.norm_keepdim(dim as isize)?, 32.0);
+        values.map(f64::exp).sum(dim).map(f64::ln).assert_near(&x.logsumexp_keepdim(dim as isize)?, 32.0);
+        Ok(())
+    }
+    holds(25, shapes(), [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn running_sums() {
+    fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
+        let ((x, values), dim) = (draw.integers::<T>(&shape, 100)?, draw.below(shape.len()));
+        let expected = values.along(dim, shape[dim], |line, _| {
+            let mut sums = line.to_vec();
+            (1..sums.len()).for_each(|i| sums[i] += sums[i - 1]);
+            sums
+        });
+        expected.assert_equal(&x.cumsum(dim as isize)?);
+        Ok(())
+    }
+    holds(25, shapes(), [check::<f32>, check::<f64>]);
+}

@@ -1,0 +1,12 @@
+//! Tests of the public API. Each op's agreement with PyTorch is tested by the op table in `xtask`.
+
+mod accuracy;
+mod errors;
+mod kernels;
+mod pool;
+mod precision;
+mod printing;
+mod process;
+mod random;
+mod threads;
+mod values;
