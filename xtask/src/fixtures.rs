@@ -32,7 +32,12 @@ pub fn run(family: Option<&str>, python: &Path) -> Result<()> {
         .map_err(|error| Error::io(python, error))?;
     let sent =
         child.stdin.take().expect("stdin is piped").write_all(Json::from(request).to_string().as_bytes());
-    ensure!(child.wait()?.success(), Io, "{} failed: it needs `pip install torch`", python.display());
+    ensure!(
+        child.wait()?.success(),
+        Io,
+        "generate.py failed under {}, which must have torch",
+        python.display()
+    );
     sent?;
     verify(chosen().map(|family| (family.name, (family.rows)())))
 }
@@ -143,9 +148,13 @@ fn compare<T: Precision>(row: &Row, sizes: Sizes, expected: Option<&Outcome>) ->
         (Ok(_), None) => Err("PyTorch refuses these inputs, and we do not".into()),
         (Err(_), None) => Ok(()),
         // PyTorch lets dims 0 and -1 name a dim that a rank-0 tensor does not have.
-        (Err(error), Some(_)) if sizes.rank_zero && error.to_string().contains("has no dims") => Ok(()),
+        (Err(error), Some(_)) if sizes.rank_zero && needs_a_dim(&error) => Ok(()),
         (Err(error), Some(_)) => Err(error.to_string()),
     }
+}
+
+fn needs_a_dim(error: &Error) -> bool {
+    ["has no dims", "along the last dim"].iter().any(|cause| error.to_string().contains(cause))
 }
 
 fn read_outcome(json: &Json) -> Option<Outcome> {

@@ -84,7 +84,7 @@ macro_rules! op {
     };
 }
 
-/// `layer!("name", (x: domain("shape")) => |size letters| our layer, "PyTorch's")`
+/// `layer!("name", (x: domain("shape")) => |size letters| new our layer, "PyTorch's")`
 ///
 /// The parameters are inputs too, and reach PyTorch by name. A layer that needs more than
 /// `forward(x)` adds `; layer => our expression, "PyTorch's"`.
@@ -96,7 +96,7 @@ macro_rules! layer {
     ($name:expr, $inputs:tt => $(|$($size:ident),+|)? new $make:expr, $torch_layer:expr;
         $layer:ident => $ours:expr, $torch:expr) => {
         row!($name, $inputs, |sizes| nn::Parameters::<T>::named_parameters(&$layer), $ours, Some($torch_layer), $torch, {
-            $(let $crate::table::Sizes { $($size,)+ .. } = sizes;)?
+            let $crate::table::Sizes { $($($size,)+)? .. } = sizes;
             let $layer = $make;
         })
     };

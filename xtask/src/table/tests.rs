@@ -81,7 +81,8 @@ fn one_variable_in_two_places_gets_both_gradients() {
         let Some(second) = second.tracked().filter(|second| second.shape() == first.shape()) else {
             return Ok(());
         };
-        second.set_value(first.value())?;
+        // Of two domains, the second is the narrower one: a target, a divisor.
+        first.set_value(second.value())?;
         let apart = gradients(&total(&case)?, &[first, second])?;
         case.arguments[1] = case.arguments[0].clone();
         compare_all(&gradients(&total(&case)?, &case.leaves()[..1])?, &[&apart[0] + &apart[1]])

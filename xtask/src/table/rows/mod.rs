@@ -16,6 +16,8 @@ macro_rules! families {
 mod binary;
 mod create;
 mod index;
+mod layers;
+mod losses;
 mod mask;
 mod matmul;
 mod norm;
@@ -27,6 +29,8 @@ families! {
     binary,
     create,
     index,
+    layers,
+    losses,
     mask,
     matmul,
     norm,
