@@ -78,7 +78,8 @@ fn describe(row: &Row) -> Result<Json> {
         };
         // As text, because JSON has no NaN or infinity.
         let values: Vec<_> = values.iter().map(f64::to_string).collect();
-        json!({ "name": name, "dtype": dtype, "shape": shape, "values": values, "tracked": value.tracked().is_some() })
+        let tracked = value.tracked().is_some();
+        json!({ "name": name, "dtype": dtype, "shape": shape, "values": values, "tracked": tracked })
     };
     let mut cases = Map::new();
     for (label, sizes) in variants(row) {

@@ -95,17 +95,20 @@ macro_rules! layer {
     };
     ($name:expr, $inputs:tt => $(|$($size:ident),+|)? new $make:expr, $torch_layer:expr;
         $layer:ident => $ours:expr, $torch:expr) => {
-        row!($name, $inputs, |sizes| nn::Parameters::<T>::named_parameters(&$layer), $ours, Some($torch_layer), $torch, {
+        row!($name, $inputs, |sizes| nn::Parameters::<T>::named_parameters(&$layer),
+            $ours, Some($torch_layer), $torch, {
             let $crate::table::Sizes { $($($size,)+)? .. } = sizes;
             let $layer = $make;
         })
     };
 }
 
+/// What `op!` and `layer!` share: `setup` runs once for each case, and `ours` on each call.
 macro_rules! row {
     (
-        $name:expr, ($($argument:ident: $domain:ident $specification:tt),*), |$sizes:pat_param| $parameters:expr,
-        $ours:expr, $torch_layer:expr, $torch:expr, { $($setup:tt)* }
+        $name:expr, ($($argument:ident: $domain:ident $specification:tt),*),
+        |$sizes:pat_param| $parameters:expr, $ours:expr, $torch_layer:expr, $torch:expr,
+        { $($setup:tt)* }
     ) => {{
         use $crate::table::{Value, row::Function, value::Returned};
 

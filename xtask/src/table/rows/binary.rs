@@ -28,8 +28,10 @@ pub fn rows() -> Vec<Row> {
         op!("huber", (x: real("mn"), y: real("mn")) => x.huber(y, 0.8), "F.huber_loss(x, y, 'none', 0.8)"),
     ];
     let edges = [
-        op!("div by zero", (x: exactly("31", &[-1.0, 0.0, 2.0]), y: exactly("", &[0.0, 2.0])) => x / y, "x / y"),
-        op!("pow at zero", (x: exactly("", &[0.0, 0.0, 0.0, 0.0, 2.0, -2.0]), y: exactly("", &[0.0, 1.0, 2.0, -1.0, 0.0, 2.0]))
+        op!("div by zero", (x: exactly("31", &[-1.0, 0.0, 2.0]), y: exactly("", &[0.0, 2.0]))
+            => x / y, "x / y"),
+        op!("pow at zero", (x: exactly("", &[0.0, 0.0, 0.0, 0.0, 2.0, -2.0]),
+            y: exactly("", &[0.0, 1.0, 2.0, -1.0, 0.0, 2.0]))
             => x.pow(y), "x ** y"),
         op!("maximum of ties", (x: exactly("", &[1.0, NAN, 2.0]), y: exactly("", &[1.0, 0.0, NAN]))
             => x.maximum(y), "x.maximum(y)"),

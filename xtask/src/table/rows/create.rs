@@ -15,9 +15,12 @@ pub fn rows() -> Vec<Row> {
         op!("arange down", () => Tensor::<i64>::arange(7.0, -2.0, -3.0), "torch.arange(7, -2, -3)"),
         op!("arange of nothing", () => Tensor::<i64>::arange(2.0, 2.0, 1.0), "torch.arange(2, 2)"),
         op!("linspace", () => Variable::from(Tensor::linspace(3.0, -1.0, 7)), "torch.linspace(3, -1, 7)"),
-        op!("linspace of one", () => Variable::from(Tensor::linspace(3.0, 5.0, 1)), "torch.linspace(3, 5, 1)"),
-        op!("linspace of none", () => Variable::from(Tensor::linspace(3.0, 5.0, 0)), "torch.linspace(3, 5, 0)"),
-        op!("logspace", () => Variable::from(Tensor::logspace(-1.0, 2.0, 6, 3.0)), "torch.logspace(-1, 2, 6, 3)"),
+        op!("linspace of one", ()
+            => Variable::from(Tensor::linspace(3.0, 5.0, 1)), "torch.linspace(3, 5, 1)"),
+        op!("linspace of none", ()
+            => Variable::from(Tensor::linspace(3.0, 5.0, 0)), "torch.linspace(3, 5, 0)"),
+        op!("logspace", ()
+            => Variable::from(Tensor::logspace(-1.0, 2.0, 6, 3.0)), "torch.logspace(-1, 2, 6, 3)"),
         op!("one_hot", (labels: indices("mn", '5')) => labels.one_hot::<i64>(5), "F.one_hot(labels, 5)"),
     ]
 }

@@ -7,8 +7,10 @@ const TIES: &[f64] = &[4.0, 9.0, 1.0, 9.0, 1.0, 4.0, NAN, 9.0, NAN, -1.0];
 
 pub fn rows() -> Vec<Row> {
     let mut rows = vec![
-        op!("index_select", (x: real("mn"), i: indices("k", 'm')) => x.index_select(0, i), "x.index_select(0, i)"),
-        op!("index_select last", (x: real("mn"), i: indices("k", 'n')) => x.index_select(-1, i), "x.index_select(-1, i)"),
+        op!("index_select", (x: real("mn"), i: indices("k", 'm'))
+            => x.index_select(0, i), "x.index_select(0, i)"),
+        op!("index_select last", (x: real("mn"), i: indices("k", 'n'))
+            => x.index_select(-1, i), "x.index_select(-1, i)"),
         op!("gather", (x: real("mn"), i: indices("mk", 'n')) => x.gather(1, i), "x.gather(1, i)"),
         op!("gather part", (x: real("mn"), i: indices("k2", 'm')) => x.gather(0, i), "x.gather(0, i)"),
         op!("scatter_add", (x: real("mn"), i: indices("mk", 'n'), y: real("mk"))
@@ -29,7 +31,8 @@ pub fn rows() -> Vec<Row> {
     let edges = [
         op!("argmax of ties", (x: exactly("25", TIES)) => x.argmax(1), "x.argmax(1)"),
         op!("argmin of ties", (x: exactly("25", TIES)) => x.argmin(1), "x.argmin(1)"),
-        op!("sort of ties", (x: exactly("25", TIES)) => x.sort(1, false)?.0, "x.sort(dim=1, stable=True).values"),
+        op!("sort of ties", (x: exactly("25", TIES))
+            => x.sort(1, false)?.0, "x.sort(dim=1, stable=True).values"),
         op!("argsort of ties", (x: exactly("25", TIES))
             => x.argsort(1, true), "x.argsort(dim=1, descending=True, stable=True)"),
         op!("median of ties", (x: exactly("", &[4.0, 9.0, 4.0, 1.0, 4.0])) => x.median(), "x.median()"),

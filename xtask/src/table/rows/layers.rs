@@ -34,7 +34,8 @@ fn norms() -> Vec<Row> {
     vec![
         layer!("LayerNorm", (x: real("bmn")) => |m, n| new LayerNorm::new([m, n])?, "nn.LayerNorm([m, n])"),
         layer!("LayerNorm without bias", (x: real("mn"))
-            => |n| new LayerNorm::builder([n]).bias(false).eps(0.1).build()?, "nn.LayerNorm(n, 0.1, bias=False)"),
+            => |n| new LayerNorm::builder([n]).bias(false).eps(0.1).build()?,
+            "nn.LayerNorm(n, 0.1, bias=False)"),
         layer!("RmsNorm", (x: real("mn")) => |n| new RmsNorm::new([n])?, "nn.RMSNorm(n)"),
         layer!("GroupNorm", (x: real("b4m")) => new GroupNorm::new(2, 4)?, "nn.GroupNorm(2, 4)"),
         layer!("BatchNorm1d", (x: real("kn")) => |n| new BatchNorm1d::new(n)?, "nn.BatchNorm1d(n)")

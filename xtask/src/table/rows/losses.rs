@@ -34,7 +34,8 @@ fn binary() -> Vec<Row> {
         op!("bce", (x: within("mn", 0.1..0.9), y: within("mn", 0.1..0.9))
             => loss::bce(x, y), "F.binary_cross_entropy(x, y)"),
         op!("bce weighted", (x: within("mn", 0.1..0.9), y: within("mn", 0.1..0.9), w: constant("n", 0.5..2.0))
-            => BceLoss::builder().weight(w.value()).build()?.forward(x, y), "F.binary_cross_entropy(x, y, w)"),
+            => BceLoss::builder().weight(w.value()).build()?.forward(x, y),
+            "F.binary_cross_entropy(x, y, w)"),
         op!("bce_with_logits", (x: real("mn"), y: within("mn", 0.1..0.9))
             => loss::bce_with_logits(x, y), "F.binary_cross_entropy_with_logits(x, y)"),
         op!("bce_with_logits weighted", (x: real("mn"), y: within("mn", 0.1..0.9), w: constant("n", 0.5..2.0))
@@ -52,12 +53,14 @@ fn classes() -> Vec<Row> {
             => CrossEntropyLoss::builder().reduction(Reduction::None).build()?.forward(x, y),
             "F.cross_entropy(x, y, reduction='none')"),
         op!("cross_entropy with options", (x: real("kn"), y: indices("k", 'n'), w: constant("n", 0.5..2.0))
-            => CrossEntropyLoss::builder().weight(w.value()).ignore_index(1).label_smoothing(0.2).build()?.forward(x, y),
+            => CrossEntropyLoss::builder().weight(w.value()).ignore_index(1).label_smoothing(0.2)
+                .build()?.forward(x, y),
             "F.cross_entropy(x, y, w, ignore_index=1, label_smoothing=0.2)"),
         op!("soft_cross_entropy", (x: real("k4"), y: real("k4"))
             => loss::soft_cross_entropy(x, &y.softmax(1)?), "F.cross_entropy(x, y.softmax(1))"),
         op!("soft_cross_entropy with options", (x: real("k4"), y: real("k4"), w: constant("4", 0.5..2.0))
-            => CrossEntropyLoss::builder().weight(w.value()).label_smoothing(0.2).build()?.forward_soft(x, &y.softmax(1)?),
+            => CrossEntropyLoss::builder().weight(w.value()).label_smoothing(0.2)
+                .build()?.forward_soft(x, &y.softmax(1)?),
             "F.cross_entropy(x, y.softmax(1), w, label_smoothing=0.2)"),
         op!("nll", (x: real("kn"), y: indices("k", 'n')) => loss::nll(x, y), "F.nll_loss(x, y)"),
         op!("nll with options", (x: real("kn"), y: indices("k", 'n'), w: constant("n", 0.5..2.0))
@@ -85,9 +88,11 @@ fn embeddings() -> Vec<Row> {
 
 fn edges() -> Vec<Row> {
     let rows = [
-        op!("bce_with_logits saturated", (x: exactly("", &[100.0, -100.0, 0.0]), y: exactly("", &[0.0, 1.0, 1.0]))
+        op!("bce_with_logits saturated", (x: exactly("", &[100.0, -100.0, 0.0]),
+            y: exactly("", &[0.0, 1.0, 1.0]))
             => loss::bce_with_logits(x, y), "F.binary_cross_entropy_with_logits(x, y)"),
-        op!("cross_entropy of extremes", (x: exactly("23", &[3e8, 3e8, 0.0, 0.0, 0.0, -INF]), y: indices("2", '2'))
+        op!("cross_entropy of extremes", (x: exactly("23", &[3e8, 3e8, 0.0, 0.0, 0.0, -INF]),
+            y: indices("2", '2'))
             => loss::cross_entropy(x, y), "F.cross_entropy(x, y)"),
         op!("l1 of equals", (x: exactly("", &[1.0, 2.0]), y: exactly("", &[1.0, 0.0]))
             => loss::l1(x, y), "F.l1_loss(x, y)"),

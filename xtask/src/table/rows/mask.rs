@@ -23,7 +23,8 @@ pub fn rows() -> Vec<Row> {
         op!("allclose apart", (x: real("mn")) => x.value().allclose(&(x.value() + 0.1), 0.01, 0.05),
             "x.allclose(x + 0.1, 0.01, 0.05)"),
         op!("where", (x: real("mn"), y: real("mn"), p: mask("mn")) => x.where_(p, y), "x.where(p, y)"),
-        op!("where broadcast", (x: real("m1"), y: real("n"), p: mask("b1n")) => x.where_(p, y), "x.where(p, y)"),
+        op!("where broadcast", (x: real("m1"), y: real("n"), p: mask("b1n"))
+            => x.where_(p, y), "x.where(p, y)"),
         op!("masked_fill", (x: real("mn"), p: mask("n")) => x.masked_fill(p, 5.0), "x.masked_fill(p, 5)"),
         op!("tril", (x: real("bmn")) => x.tril(-1), "x.tril(-1)"),
         op!("triu", (x: real("nm")) => x.triu(1), "x.triu(1)"),
@@ -41,7 +42,8 @@ pub fn rows() -> Vec<Row> {
             "x.allclose(x, 0.1, 0.1)"),
         op!("allclose to infinity", (x: exactly("", &[1.0]), y: exactly("", &[INF]))
             => x.value().allclose(&y.value(), 0.1, 0.1), "x.allclose(y, 0.1, 0.1)"),
-        op!("masked_fill over infinity", (x: exactly("", ODD)) => x.masked_fill(&x.isfinite().logical_not(), 5.0),
+        op!("masked_fill over infinity", (x: exactly("", ODD))
+            => x.masked_fill(&x.isfinite().logical_not(), 5.0),
             "x.masked_fill(~x.isfinite(), 5)"),
     ];
     rows.extend(edges.map(|row| row.check(Check::Edges)));

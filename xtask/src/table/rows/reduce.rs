@@ -43,7 +43,8 @@ pub fn rows() -> Vec<Row> {
         op!("softmax first", (x: real("bmn")) => x.softmax(0), "x.softmax(0)"),
         op!("log_softmax", (x: real("mn")) => x.log_softmax(-1), "x.log_softmax(-1)"),
         op!("log_softmax middle", (x: real("bmn")) => x.log_softmax(1), "x.log_softmax(1)"),
-        op!("cross_entropy_rows", (x: real("kn"), labels: indices("k", 'n')) => x.cross_entropy_rows(labels, 1),
+        op!("cross_entropy_rows", (x: real("kn"), labels: indices("k", 'n'))
+            => x.cross_entropy_rows(labels, 1),
             "F.cross_entropy(x, labels, ignore_index=1, reduction='none')"),
     ];
     let edges = [

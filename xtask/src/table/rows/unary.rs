@@ -74,7 +74,8 @@ pub fn rows() -> Vec<Row> {
         "softplus", x in -4.0..4.0 => x.softplus(), "F.softplus(x)";
         "softplus_with", x in -4.0..4.0 => x.softplus_with(2.0, 5.0), "F.softplus(x, 2, 5)";
         // PyTorch's own slope is 1/6 rounded to `f32`.
-        "hard_sigmoid", x in -5.0..5.0 => x.hard_sigmoid(), "(x + 3).div(6).where(x.abs() < 3, F.hardsigmoid(x))";
+        "hard_sigmoid", x in -5.0..5.0 => x.hard_sigmoid(),
+            "(x + 3).div(6).where(x.abs() < 3, F.hardsigmoid(x))";
         "hard_swish", x in -5.0..5.0 => x.hard_swish(), "F.hardswish(x)";
     }
 }

@@ -6,7 +6,8 @@ use crate::table::Row;
 
 pub fn rows() -> Vec<Row> {
     vec![
-        op!("reshape", (x: real("bmn")) => x.reshape([x.size(2)?, x.size(0)? * x.size(1)?]), "x.reshape(n, b * m)"),
+        op!("reshape", (x: real("bmn"))
+            => x.reshape([x.size(2)?, x.size(0)? * x.size(1)?]), "x.reshape(n, b * m)"),
         op!("transpose", (x: real("bmn")) => x.transpose(0, -1), "x.transpose(0, -1)"),
         op!("permute", (x: real("bmn")) => x.permute([1, -1, 0]), "x.permute(1, -1, 0)"),
         op!("expand", (x: real("m1")) => x.expand([2, x.size(0)?, 3]), "x.expand(2, x.shape[0], 3)"),
@@ -19,11 +20,13 @@ pub fn rows() -> Vec<Row> {
         op!("select", (x: real("bmn")) => x.select(1, 2), "x.select(1, 2)"),
         op!("slice", (x: real("mk")) => x.slice(1, 1.., 2), "x[:, 1::2]"),
         op!("slice from the end", (x: real("km")) => x.slice(0, -9..-1, 3), "x[-9:-1:3]"),
-        op!("split", (x: real("mk")) => x.split(2, 1)?.pop().expect("there is a last part"), "x.split(2, 1)[-1]"),
+        op!("split", (x: real("mk"))
+            => x.split(2, 1)?.pop().expect("there is a last part"), "x.split(2, 1)[-1]"),
         op!("cat", (x: real("mn"), y: real("mk")) => Variable::cat(&[x, y, x], 1), "torch.cat([x, y, x], 1)"),
         op!("cat after a constant", (c: constant("bn", -1.0..1.0), x: real("mn"))
             => Variable::cat(&[c, x], 0), "torch.cat([c, x])"),
-        op!("stack", (x: real("mn"), y: real("mn")) => Variable::stack(&[x, y], -1), "torch.stack([x, y], -1)"),
+        op!("stack", (x: real("mn"), y: real("mn"))
+            => Variable::stack(&[x, y], -1), "torch.stack([x, y], -1)"),
         op!("tile", (x: real("mn")) => x.tile([2, 1, 2]), "x.tile(2, 1, 2)"),
         op!("tile last", (x: real("mn")) => x.tile([2]), "x.tile(2)"),
         op!("flip", (x: real("bmn")) => x.flip(1), "x.flip(1)"),
