@@ -63,6 +63,22 @@ fn any_number_of_threads_gives_the_same_bits() {
     });
 }
 
+#[test]
+fn a_deep_product_of_any_small_shape_can_be_cut() {
+    const DEPTH: usize = 16_400;
+    isolated(&[], || {
+        for threads in [2, 3, 5, 8] {
+            set_num_threads(threads);
+            for rows in [1, 2, 3, 4, 5, 16] {
+                for columns in [1, 2, 8, 15, 16, 17, 32, 33] {
+                    let product = Tensor::<f32>::ones([rows, DEPTH]).matmul(&Tensor::ones([DEPTH, columns]));
+                    assert_eq!(product.unwrap(), Tensor::full([rows, columns], DEPTH as f32));
+                }
+            }
+        }
+    });
+}
+
 /// Runs `task` once on each of `count` threads. It would hang if the team had fewer.
 fn on_each_thread(count: usize, task: impl Fn() + Sync) {
     let barrier = Barrier::new(count);

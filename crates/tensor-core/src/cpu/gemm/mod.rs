@@ -115,7 +115,8 @@ impl<T: Scalar> Product<'_, T> {
     fn split(self, count: usize) -> SmallVec<[Self; 2]> {
         let Self { a, b, addend, out } = self;
         let (rows, columns, depth) = (a.rows, b.columns, a.columns);
-        let share = |size: usize, unit: usize| (size * (count / 2) / count + unit / 2) / unit * unit;
+        // Zero means no cut. Rounding can also reach the far edge, which would leave an empty part.
+        let share = |size: usize, unit: usize| (size * (count / 2) / count + unit / 2) / unit * unit % size;
         let (row, column) = (share(rows, 2), share(columns, 16));
         // A transposed `a` makes a weight gradient. Cutting its rows gives each thread the weights
         // that it reads in the forward product and writes in the update.
