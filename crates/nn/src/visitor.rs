@@ -76,6 +76,8 @@ impl<T: Float> Visitor<T> {
     pub(crate) fn add_child(&mut self, child: &impl Parameters<T>) {
         match self.children {
             Children::Entered => child.visit(self),
+            // A handle would forget that its variables are buffers.
+            Children::AsHandles if self.in_buffer => child.visit(self),
             Children::AsHandles => self.add(Member::Child(Child::new(child))),
             Children::AsOutlines => self.add(Member::Outline(child.outline())),
         }
