@@ -13,6 +13,7 @@ pub struct Settings {
     pub excluded: Vec<String>,
     pub epochs: usize,
     pub seed: u64,
+    pub quiet: bool,
 }
 
 pub struct Fitted {
@@ -23,7 +24,7 @@ pub struct Fitted {
 }
 
 pub fn fit(table: &Table, settings: &Settings) -> Result<Fitted> {
-    let Settings { target, task, excluded, epochs, seed } = settings;
+    let Settings { target, task, excluded, seed, .. } = settings;
     manual_seed(*seed);
     let labelled = table.drop_missing(&[target])?;
     if labelled.num_rows() < table.num_rows() {
@@ -66,11 +67,11 @@ pub fn fit(table: &Table, settings: &Settings) -> Result<Fitted> {
             Preprocessor::regression_targets,
             loss::huber,
             Metric::mae(),
-            *epochs,
+            settings,
         )?,
         Task::Classification => {
             let (targets, metric) = (Preprocessor::class_targets, Metric::accuracy());
-            train_network(&model, tables, targets, loss::cross_entropy, metric, *epochs)?
+            train_network(&model, tables, targets, loss::cross_entropy, metric, settings)?
         }
     };
     Ok(Fitted { model, history, test })
@@ -82,7 +83,7 @@ fn train_network<Y: FromBatch>(
     targets: fn(&Preprocessor, &Table) -> Result<Y::Batch>,
     loss: fn(&Variable, &Y) -> Result<Variable>,
     metric: Metric<Y>,
-    epochs: usize,
+    settings: &Settings,
 ) -> Result<History> {
     let dataset =
         |table| TensorDataset::new(preprocessor.features::<f32>(table)?, targets(preprocessor, table)?);
@@ -94,6 +95,7 @@ fn train_network<Y: FromBatch>(
         .validation(dataset(validation)?, 1024)
         .schedule(Every::Epochs(1), ReduceLrOnPlateau::builder().factor(0.5).build()?)
         .early_stopping(EarlyStopping::new(40))
+        .silent(settings.quiet)
         .build()?
-        .fit(&mut DataLoader::shuffled(dataset(train)?, batch_size)?, epochs)
+        .fit(&mut DataLoader::shuffled(dataset(train)?, batch_size)?, settings.epochs)
 }

@@ -26,7 +26,8 @@ options for training:
   --task TASK      regression or classification; the default is guessed from the column
   --exclude NAME   a column not to learn from; may be repeated
   --epochs N       the most passes over the rows; the default is 300
-  --seed N         the default is 0";
+  --seed N         the default is 0
+  --quiet          print no line for each epoch";
 
 enum Command {
     Train { file: PathBuf, model: PathBuf, settings: Settings },
@@ -39,7 +40,7 @@ fn main() -> ExitCode {
 
 fn parse(mut parser: lexopt::Parser) -> Result<Command, lexopt::Error> {
     let (mut file, mut model, mut target) = (None::<PathBuf>, None, None);
-    let (mut task, mut excluded, mut epochs, mut seed) = (None, Vec::new(), 300, 0);
+    let (mut task, mut excluded, mut epochs, mut seed, mut quiet) = (None, Vec::new(), 300, 0, false);
     while let Some(argument) = parser.next()? {
         match argument {
             Value(path) if file.is_none() => file = Some(path.into()),
@@ -49,6 +50,7 @@ fn parse(mut parser: lexopt::Parser) -> Result<Command, lexopt::Error> {
             Long("exclude") => excluded.push(parser.value()?.string()?),
             Long("epochs") => epochs = parser.value()?.parse::<std::num::NonZero<usize>>()?.get(),
             Long("seed") => seed = parser.value()?.parse()?,
+            Long("quiet") => quiet = true,
             _ => return Err(argument.unexpected()),
         }
     }
@@ -66,7 +68,7 @@ fn parse(mut parser: lexopt::Parser) -> Result<Command, lexopt::Error> {
             "the model's path must end in .safetensors, so that it replaces no other kind of file".into()
         );
     }
-    Ok(Command::Train { file, model, settings: Settings { target, task, excluded, epochs, seed } })
+    Ok(Command::Train { file, model, settings: Settings { target, task, excluded, epochs, seed, quiet } })
 }
 
 fn parse_task(name: &str) -> Result<Task, &'static str> {
@@ -104,8 +106,14 @@ mod tests {
     fn predictions(target: &str, row: impl Fn(usize) -> String, new_rows: &str) -> Result<Vec<Vec<String>>> {
         let rows: String = (0..400).map(|index| row(index) + "\n").collect();
         let table = Table::from_csv(format!("area;view;{target}\n{rows}"))?;
-        let settings =
-            Settings { target: target.into(), task: None, excluded: Vec::new(), epochs: 60, seed: 0 };
+        let settings = Settings {
+            target: target.into(),
+            task: None,
+            excluded: Vec::new(),
+            epochs: 60,
+            seed: 0,
+            quiet: true,
+        };
         let folder = tempfile::tempdir()?;
         let path = folder.path().join("model.safetensors");
         fit(&table, &settings)?.model.save(&path)?;

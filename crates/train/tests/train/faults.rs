@@ -73,7 +73,11 @@ fn mistakes_are_placed_in_the_run() -> Result<()> {
     assert_fails(result, ErrorKind::Shape, "epoch 1, step 1: expected the loss to be one number");
 
     let blank = TensorDataset::new(Tensor::full([2, 3], f32::NAN), Tensor::zeros([2, 1]))?;
-    let result = Trainer::builder(&model, sgd(), loss::mse).validation(blank, 2).build()?.fit(&mut loader, 1);
+    let result = Trainer::builder(&model, sgd(), loss::mse)
+        .validation(blank, 2)
+        .silent(true)
+        .build()?
+        .fit(&mut loader, 1);
     assert_fails(result, ErrorKind::NonFinite, "end of epoch 1: the validation loss is NaN");
     Ok(())
 }
