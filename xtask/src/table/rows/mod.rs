@@ -15,6 +15,7 @@ macro_rules! families {
 
 mod binary;
 mod create;
+mod images;
 mod index;
 mod layers;
 mod losses;
@@ -28,6 +29,7 @@ mod view;
 families! {
     binary,
     create,
+    images,
     index,
     layers,
     losses,
