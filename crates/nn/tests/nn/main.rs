@@ -7,6 +7,7 @@ mod checkpoints;
 mod containers;
 mod derive;
 mod exchange;
+mod images;
 mod init;
 mod layers;
 mod loss;
