@@ -3,49 +3,26 @@
 //! `cargo run --release --example mnist -- DIR`
 
 mod cli;
+mod idx;
 
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use data::{DataLoader, Dataset, TensorDataset, read_idx};
-use lexopt::prelude::*;
+use data::{DataLoader, Dataset};
+use idx::Options;
 use nn::prelude::*;
 use optim::{Adam, Optimizer};
 use train::ConfusionMatrix;
 
-const USAGE: &str = "\
-usage: mnist DIR [--seed N] [--epochs N]
-
-DIR holds train-images-idx3-ubyte, train-labels-idx1-ubyte and the two files that
-begin with t10k, plain or as .gz. The defaults are seed 0 and 40 epochs.";
-
-struct Options {
-    folder: PathBuf,
-    seed: u64,
-    epochs: usize,
-}
+const EPOCHS: usize = 40;
 
 fn main() -> ExitCode {
-    cli::run(USAGE, parse, train)
-}
-
-fn parse(mut parser: lexopt::Parser) -> Result<Options, lexopt::Error> {
-    let (mut folder, mut seed, mut epochs) = (None, 0, 40);
-    while let Some(argument) = parser.next()? {
-        match argument {
-            Value(path) if folder.is_none() => folder = Some(path.into()),
-            Long("seed") => seed = parser.value()?.parse()?,
-            Long("epochs") => epochs = parser.value()?.parse()?,
-            _ => return Err(argument.unexpected()),
-        }
-    }
-    Ok(Options { folder: folder.ok_or("DIR is missing")?, seed, epochs })
+    cli::run(&idx::usage("mnist", EPOCHS), |parser| idx::parse(parser, EPOCHS), train)
 }
 
 fn train(Options { folder, seed, epochs }: Options) -> Result<()> {
     manual_seed(seed);
-    let (train, test) = (load(&folder, "train")?, load(&folder, "t10k")?);
+    let (train, test) = (idx::load(&folder, "train", &[784])?, idx::load(&folder, "t10k", &[784])?);
     let mut loader = DataLoader::shuffled(&train, 64)?;
 
     let model: Sequential =
@@ -72,14 +49,4 @@ fn train(Options { folder, seed, epochs }: Options) -> Result<()> {
     let confusion = ConfusionMatrix::new(&scores.value(), test.targets())?;
     println!("\n{confusion}\n\ntest accuracy: {:.2}%", 100.0 * confusion.accuracy());
     Ok(())
-}
-
-/// Rows of pixels from 0 to 1, and their labels.
-fn load(folder: &Path, part: &str) -> Result<TensorDataset<Tensor, Tensor<i64>>> {
-    let read = |name: &str| {
-        let plain = folder.join(format!("{part}-{name}-ubyte"));
-        read_idx(if plain.is_file() { plain } else { plain.with_extension("gz") })
-    };
-    let images = read("images-idx3")?.flatten(1, -1)?.cast::<f32>() / 255.0;
-    TensorDataset::new(images, read("labels-idx1")?.cast())
 }
