@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Barrier, Mutex};
 use std::thread;
 
-use tensor_core::fused::{Norm, NormKind};
+use tensor_core::fused::{Convolution, Norm, NormKind, PoolOptions, Pooling, Window};
 use tensor_core::{Float, Result, Tensor, manual_seed, num_threads, parallel_for, set_num_threads};
 
 use crate::process::isolated;
@@ -44,7 +44,27 @@ fn results<T: Float>() -> Result<Vec<Tensor<f64>>> {
         let (y, norm) = Norm::forward(kind, 1e-5, &x, None, [None, None])?;
         results.extend(norm.gradients(&y.sin(), &x, None)?);
     }
+    results.extend(image_results()?);
     Ok(results.iter().map(Tensor::cast).collect())
+}
+
+/// A convolution gives the threads either its tasks or its products, by how many of each there are.
+fn image_results<T: Float>() -> Result<Vec<Tensor<T>>> {
+    let (window, mut results) = (Window { padding: [[1; 2]; 2], ..Window::default() }, Vec::new());
+    let sizes = [(1, 48, 48, 1), (5, 16, 32, 1), (40, 1, 16, 1), (21, 12, 6, 3), (21, 24, 24, 24)];
+    for (batch, channels, filters, groups) in sizes {
+        let (x, weight) =
+            (Tensor::randn([batch, channels, 15, 16]), Tensor::randn([filters, channels / groups, 3, 3]));
+        let conv = Convolution::new("conv2d", x.shape(), weight.shape(), window, groups)?;
+        let y = conv.output(&x, &weight, Some(&Tensor::randn([filters])))?;
+        results.extend([conv.input(&y, &weight)?, conv.weight(&x, &y)?]);
+
+        let options = PoolOptions { window, ..PoolOptions::new([3, 3]) };
+        let (maxima, max) = Pooling::max("max_pool2d", &y, options)?;
+        let mean = Pooling::average("avg_pool2d", y.shape(), options)?;
+        results.extend([max.input(&maxima)?, mean.input(&mean.output(&y)?)?]);
+    }
+    Ok(results)
 }
 
 #[test]

@@ -1,15 +1,18 @@
 //! Holds each kernel to a naive `f64` reference, on random views whose sizes lie on both sides of
 //! every vector width, tile, block and task.
 
+mod conv;
 mod draw;
 mod index;
 mod map;
 mod matmul;
 mod movement;
 mod norm;
+mod pooling;
 mod reduce;
 mod reference;
 mod softmax;
+mod window;
 
 use std::fmt::Debug;
 

@@ -37,3 +37,23 @@ fn norms_and_their_gradients() {
     );
     holds(40, inputs, [check::<f32>, check::<f64>]);
 }
+
+#[test]
+fn given_moments_are_constants() {
+    fn check<T: Float>(draw: &mut Draw, (rows, columns): (usize, usize)) -> Result<()> {
+        let ((x, x_values), (grad, g)) =
+            (draw.reals::<T>(&[rows, columns])?, draw.reals::<T>(&[rows, columns])?);
+        let ((mean, m), (variance, v)) = (draw.reals::<T>(&[columns])?, draw.integers::<T>(&[columns], 4)?);
+        let (y, norm) = Norm::<T>::forward(NormKind::Given, EPS, &x, Some([&mean, &variance]), [None; 2])?;
+        let [x_grad, weight_grad, bias_grad] = norm.gradients(&grad, &x, None)?;
+
+        let std = v.map(|variance| (variance + EPS).sqrt());
+        let normal = x_values.zip(&m, |x, mean| x - mean).zip(&std, |x, std| x / std);
+        normal.assert_near(&y, 8.0);
+        g.zip(&std, |g, std| g / std).assert_near(&x_grad, 8.0);
+        g.zip(&normal, |g, x| g * x).sum(0).assert_near(&weight_grad.unsqueeze(0)?, 4096.0);
+        g.sum(0).assert_near(&bias_grad.unsqueeze(0)?, 1024.0);
+        Ok(())
+    }
+    holds(24, (select(&[0, 1, 15, 17, 511, 513]), around(&[2, 4, 16, 21, 32])), [check::<f32>, check::<f64>]);
+}
