@@ -21,5 +21,7 @@ def model_folder(repository: str, files: list[str]) -> Path:
 
 def write_reference(tensors: dict[str, torch.Tensor], model: torch.nn.Module) -> None:
     """Save `tensors`, and each gradient in `model` under `grad.` and its parameter's name."""
-    gradients = {f"grad.{name}": leaf.grad for name, leaf in model.named_parameters() if leaf.grad is not None}
+    gradients = {
+        f"grad.{name}": leaf.grad for name, leaf in model.named_parameters() if leaf.grad is not None
+    }
     save_file({name: tensor.contiguous() for name, tensor in (tensors | gradients).items()}, sys.argv[2])
