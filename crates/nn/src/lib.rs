@@ -38,6 +38,10 @@ extern crate self as nn;
 #[doc = include_str!("../../../docs/models.md")]
 struct Manual;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/images.md")]
+struct ImagesManual;
+
 #[macro_use]
 mod options;
 

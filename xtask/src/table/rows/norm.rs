@@ -16,10 +16,12 @@ pub fn rows() -> Vec<Row> {
             => x.group_norm(2, Some(w), Some(bias), 0.01), "F.group_norm(x, 2, w, bias, 0.01)"),
         op!("batch_norm", (x: real("kn"), w: real("n"), bias: real("n"))
             => x.batch_norm(Some(w), Some(bias), 0.01)?.0,
-            "F.batch_norm(x, None, None, w, bias, True, eps=0.01)").refuses_empty(),
+            "F.batch_norm(x, None, None, w, bias, True, eps=0.01)")
+        .refuses_empty(),
         op!("batch_norm of sequences", (x: real("bnm"))
             => x.batch_norm(None, None, 0.01)?.0,
-            "F.batch_norm(x, None, None, training=True, eps=0.01)").refuses_empty(),
+            "F.batch_norm(x, None, None, training=True, eps=0.01)")
+        .refuses_empty(),
         op!("batch_norm_with", (x: real("bnm"), mean: constant("n", -1.0..1.0), var: constant("n", 0.5..2.0),
             w: real("n"), bias: real("n"))
             => x.batch_norm_with(&mean.value(), &var.value(), Some(w), Some(bias), 0.01),
