@@ -88,13 +88,16 @@ fn composed_functions_lose_few_digits() {
 
 #[test]
 fn special_values() {
+    /// A name, our results, and the reference.
+    type Function<'a, T> = (&'a str, Tensor<T>, &'a dyn Fn(f64) -> f64);
+
     fn check<T: Float>() {
         let tiniest = T::min_positive_value() * T::epsilon();
         let sizes = [T::zero(), tiniest, T::one(), T::from_f64(2.5), T::max_value(), T::infinity(), T::nan()];
         let x = Tensor::from_vec(sizes.iter().flat_map(|&x| [x, -x]).collect(), [14]).unwrap();
         let sigmoid = |x: f64| 1.0 / (1.0 + (-x).exp());
         let softplus = |x: f64| if x > 30.0 { x } else { x.exp().ln_1p() };
-        let functions: &[(&str, Tensor<T>, &dyn Fn(f64) -> f64)] = &[
+        let functions: &[Function<'_, T>] = &[
             ("abs", x.abs(), &f64::abs),
             ("sign", x.sign(), &|x| f64::from(x > 0.0) - f64::from(x < 0.0)),
             ("floor", x.floor(), &f64::floor),
