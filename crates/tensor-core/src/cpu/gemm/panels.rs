@@ -36,7 +36,7 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
     };
     let reads_in_place = b.column_stride == 1 && (a.rows <= 2 * ROWS || is_near(b));
     let in_place_columns = if reads_in_place { b.columns / lanes * lanes } else { 0 };
-    let packs_a = a.column_stride != 1 && b.columns > 2 * width && !is_near(a.transposed());
+    let packs_a = a.column_stride != 1 && a.row_stride == 1 && b.columns > 2 * width && !is_near(a.transposed());
 
     let blocks = (b.columns * depth * size_of::<T>()).div_ceil(BLOCK_BYTES);
     let block_columns = b.columns.div_ceil(blocks).next_multiple_of(width);
@@ -57,19 +57,47 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
                 Some(scratch) if first_column >= in_place_columns => pack(block, width, scratch),
                 _ => Panels { start: block.at(0, 0), row_stride: b.row_stride, panel_stride: width },
             };
-            let band = if packs_a { BAND } else { a.rows };
-            for first_row in (0..a.rows).step_by(band) {
-                let rows = first_row..a.rows.min(first_row + band);
-                let mut a = a.block(rows.clone(), span.clone());
-                if let Some(scratch) = &mut a_scratch {
-                    pack(a.transposed(), BAND, scratch);
-                    a = Matrix::strided(scratch, [a.rows, a.columns], [1, BAND]);
+            let (a, out) = (a.block(0..a.rows, span), out.block(0..a.rows, columns.clone()));
+            // SAFETY: packed panels are padded, and those read in place are whole vectors.
+            unsafe {
+                match &mut a_scratch {
+                    Some(scratch) => multiply_packing_a(a, panels, finish, out, scratch),
+                    None => tile::multiply(a, panels, finish, out),
                 }
-                // SAFETY: packed panels are padded, and those read in place are whole vectors.
-                unsafe { tile::multiply(a, panels, finish, out.block(rows, columns.clone())) };
             }
         }
         first_column = columns.end;
+    }
+}
+
+/// [`tile::multiply`] for a transposed `a`, whose strips would each take a few values from many
+/// cache lines. A band of strips is copied out at a time.
+unsafe fn multiply_packing_a<T: Scalar>(a: Matrix<'_, T>, b: Panels<T>, finish: Finish<'_, T>, mut out: MatrixMut<'_, T>, scratch: &mut [T]) {
+    let strip_len = ROWS * a.columns;
+    for first in (0..a.rows).step_by(BAND) {
+        let band = a.block(first..a.rows.min(first + BAND), 0..a.columns);
+        pack_strips(band, scratch);
+        for (strip, row) in (first..first + band.rows).step_by(ROWS).enumerate() {
+            let rows = row..a.rows.min(row + ROWS);
+            let a = Matrix::strided(&scratch[strip * strip_len..], [rows.len(), a.columns], [1, ROWS]);
+            // SAFETY: the caller's promise.
+            unsafe { tile::multiply(a, b, finish, out.block(rows, 0..out.columns)) };
+        }
+    }
+}
+
+/// Copies a matrix with contiguous columns into column-major strips of [`ROWS`] rows.
+fn pack_strips<T: Scalar>(band: Matrix<'_, T>, scratch: &mut [T]) {
+    assert!(band.row_stride == 1 && band.rows.next_multiple_of(ROWS) * band.columns <= scratch.len());
+    let (whole, rest, target) = (band.rows / ROWS, band.rows % ROWS, scratch.as_mut_ptr());
+    for column in 0..band.columns {
+        let at = |strip: usize| (band.at(strip * ROWS, column), target.wrapping_add((strip * band.columns + column) * ROWS));
+        // SAFETY: the rows are in the band, and the scratch space has room for every strip.
+        unsafe {
+            (0..whole).map(at).for_each(|(from, to)| to.copy_from_nonoverlapping(from, ROWS));
+            let (from, to) = at(whole);
+            (0..ROWS - 1).take_while(|&row| row < rest).for_each(|row| *to.add(row) = *from.add(row));
+        }
     }
 }
 
