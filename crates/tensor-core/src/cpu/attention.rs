@@ -10,7 +10,7 @@ use super::random::from_bits;
 use super::reduce::sum_row;
 use super::simd::Scalar;
 use super::softmax::exp_in_place;
-use super::{TASK_ELEMENTS, rows_per_task};
+use super::tasks::{TASK_ELEMENTS, rows_per_task};
 use crate::fused::Attention;
 use crate::kernels::Fold;
 use crate::storage::Buffer;

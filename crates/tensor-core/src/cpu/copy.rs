@@ -3,9 +3,10 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{u32x4, u64x2};
 
+use super::SharedPtr;
 use super::simd::{load, store};
+use super::tasks::TASK_ELEMENTS;
 use super::walk::{Axis, Walk, read_run};
-use super::{SharedPtr, TASK_ELEMENTS};
 use crate::layout::Layout;
 use crate::{Element, parallel_for};
 

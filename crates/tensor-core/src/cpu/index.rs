@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use super::simd::Scalar;
+use super::tasks::{TASK_ELEMENTS, rows_per_task};
 use super::walk::{Walk, read_run};
-use super::{TASK_ELEMENTS, rows_per_task};
 use crate::layout::Layout;
 use crate::shape::with_size;
 use crate::threads::parallel_each;

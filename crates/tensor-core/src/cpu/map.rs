@@ -4,10 +4,11 @@
 
 use fearless_simd::Simd;
 
+use super::SharedPtr;
 use super::lanes::Lanes;
-use super::simd::{MAX_LANES, Scalar, load, store};
+use super::simd::{MAX_LANES, Scalar, copy_part, load, store};
+use super::tasks::{ELEMENT_WORK, even_rows_per_task, is_worth_sharing};
 use super::traversal::{BLOCK, Reader, Traversal, blocks};
-use super::{SharedPtr, TASK_ELEMENTS};
 use crate::formula::{Evaluator, Formula, Map};
 use crate::storage::Buffer;
 use crate::{Result, Tensor, or_panic, parallel_for};
@@ -19,7 +20,7 @@ type Pointers<T> = [SharedPtr<T>; MAX_OPERANDS];
 pub fn map<T: Scalar>(op: Map, inputs: &[&Tensor<T>], shape: &[usize]) -> Result<Tensor<T>> {
     let traversal = Traversal::new(shape, inputs.iter().map(|input| input.layout()));
     let mut result = Tensor::recycled_as(traversal.layout.clone())?;
-    let mut job = Job::new(&traversal, 1);
+    let mut job = Job::new(op, &traversal, 1);
     job.outputs[0] = SharedPtr(result.storage_mut().as_mut_ptr());
     job.add_inputs(inputs, &traversal)?;
     op.evaluate(&job);
@@ -28,7 +29,7 @@ pub fn map<T: Scalar>(op: Map, inputs: &[&Tensor<T>], shape: &[usize]) -> Result
 
 pub fn update<T: Scalar>(op: Map, targets: &mut [&mut Tensor<T>], inputs: &[&Tensor<T>]) -> Result<()> {
     let traversal = Traversal::new(targets[0].shape(), [targets[0].layout()]);
-    let mut job = Job::new(&traversal, targets.len());
+    let mut job = Job::new(op, &traversal, targets.len());
     for (place, target) in targets.iter_mut().enumerate() {
         if !(target.is_writable() && target.layout().steps_like(&traversal.layout)) {
             **target = target.copy_into(traversal.layout.clone())?;
@@ -46,6 +47,8 @@ pub fn update<T: Scalar>(op: Map, targets: &mut [&mut Tensor<T>], inputs: &[&Ten
 /// are the job's alone.
 struct Job<T> {
     len: usize,
+    /// About how many times longer than an addition the formula takes.
+    cost: usize,
     inputs: Pointers<T>,
     input_count: usize,
     /// The inputs that are not in the order of the result, each with its place in `inputs`.
@@ -58,10 +61,18 @@ struct Job<T> {
 type Kernel<'a, T> = dyn Fn(&Pointers<T>, &Pointers<T>, usize) + Sync + 'a;
 
 impl<T: Scalar> Job<T> {
-    fn new(traversal: &Traversal, output_count: usize) -> Self {
+    fn new(op: Map, traversal: &Traversal, output_count: usize) -> Self {
         let unused = [SharedPtr(std::ptr::null_mut()); MAX_OPERANDS];
         let len = traversal.layout.len();
-        Self { len, inputs: unused, input_count: 0, readers: Vec::new(), outputs: unused, output_count }
+        Self {
+            len,
+            cost: if op.is_cheap() { 1 } else { 6 },
+            inputs: unused,
+            input_count: 0,
+            readers: Vec::new(),
+            outputs: unused,
+            output_count,
+        }
     }
 
     fn add_inputs(&mut self, inputs: &[&Tensor<T>], traversal: &Traversal) -> Result<()> {
@@ -80,19 +91,16 @@ impl<T: Scalar> Job<T> {
     #[inline(never)]
     fn run(&self, kernel: &Kernel<'_, T>) {
         let advanced = |pointers: &Pointers<T>, by: usize| pointers.map(|pointer| SharedPtr(pointer.at(by)));
-        parallel_for(self.len.div_ceil(TASK_ELEMENTS), |task| {
+        let task_len = even_rows_per_task(self.len.div_ceil(MAX_LANES), MAX_LANES) * MAX_LANES;
+        let task = |task: usize| {
+            let span = task * task_len..self.len.min((task + 1) * task_len);
             if self.readers.is_empty() {
-                let start = task * TASK_ELEMENTS;
-                let len = TASK_ELEMENTS.min(self.len - start);
-                return self.run_span(
-                    kernel,
-                    &advanced(&self.inputs, start),
-                    &advanced(&self.outputs, start),
-                    len,
-                );
+                let (inputs, outputs) =
+                    (advanced(&self.inputs, span.start), advanced(&self.outputs, span.start));
+                return self.run_span(kernel, &inputs, &outputs, span.len());
             }
             let mut scratch = or_panic(Buffer::recycled(self.readers.len() * BLOCK));
-            for (block, is_first) in blocks(task, self.len) {
+            for (block, is_first) in blocks(span) {
                 let mut inputs = advanced(&self.inputs, block.start);
                 for ((place, reader), scratch) in self.readers.iter().zip(scratch.chunks_mut(BLOCK)) {
                     inputs[*place] =
@@ -100,7 +108,13 @@ impl<T: Scalar> Job<T> {
                 }
                 self.run_span(kernel, &inputs, &advanced(&self.outputs, block.start), block.len());
             }
-        });
+        };
+        let tasks = self.len.div_ceil(task_len);
+        if tasks > 1 && is_worth_sharing(self.len.saturating_mul(self.cost * ELEMENT_WORK)) {
+            parallel_for(tasks, task);
+        } else {
+            (0..tasks).for_each(task);
+        }
     }
 
     /// Runs the kernel over any length, with the tail padded to a whole vector.
@@ -114,12 +128,12 @@ impl<T: Scalar> Job<T> {
             let padded = vectors.each_mut().map(|vector| SharedPtr(vector.as_mut_ptr()));
             for (input, copy) in inputs[..self.input_count].iter().zip(padded) {
                 // SAFETY: each input has `len` elements, and `tail` is less than a vector.
-                unsafe { copy.0.copy_from_nonoverlapping(input.at(body), tail) };
+                unsafe { copy_part(input.at(body), copy.0, tail) };
             }
             kernel(&padded, &padded, MAX_LANES);
             for (output, copy) in outputs[..self.output_count].iter().zip(padded) {
                 // SAFETY: as above, and this span of the output belongs to this task.
-                unsafe { output.at(body).copy_from_nonoverlapping(copy.0, tail) };
+                unsafe { copy_part(copy.0, output.at(body), tail) };
             }
         }
     }

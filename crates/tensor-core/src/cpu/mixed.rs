@@ -5,10 +5,9 @@ use std::ops::Range;
 
 use half::{bf16, f16};
 
-use super::TASK_ELEMENTS;
+use super::tasks::{even_rows_per_task, share};
 use super::traversal::{BLOCK, Traversal, blocks};
 use crate::formula::Comparison;
-use crate::threads::parallel_each;
 use crate::{DType, Element, Result, Tensor};
 
 pub fn cast<T: Element>(x: &Tensor<T>, dtype: DType) -> Result<Box<dyn Any>> {
@@ -27,9 +26,9 @@ pub fn cast<T: Element>(x: &Tensor<T>, dtype: DType) -> Result<Box<dyn Any>> {
 fn cast_to<T: Element, U: Element>(x: &Tensor<T>) -> Result<Tensor<U>> {
     let traversal = Traversal::new(x.shape(), [x.layout()]);
     let x = traversal.reader(x)?;
-    produce(&traversal, &|task, len, out: &mut [U]| {
+    produce(&traversal, &|first, out: &mut [U]| {
         let mut scratch = [T::default(); BLOCK];
-        for (block, is_first, out) in blocks_of(task, len, out) {
+        for (block, is_first, out) in blocks_of(first, out) {
             let values = x.read(block, &mut scratch, is_first);
             out.iter_mut().zip(values).for_each(|(out, value)| *out = U::from_f64(value.as_f64()));
         }
@@ -44,9 +43,9 @@ pub fn compare<T: Element>(op: Comparison, [a, b]: [&Tensor<T>; 2], shape: &[usi
 
     let traversal = Traversal::new(shape, [a.layout(), b.layout()]);
     let (a, b) = (traversal.reader(a)?, traversal.reader(b)?);
-    produce(&traversal, &|task, len, out| {
+    produce(&traversal, &|first, out| {
         let [a_scratch, b_scratch] = &mut [[T::default(); BLOCK]; 2];
-        for (block, is_first, out) in blocks_of(task, len, out) {
+        for (block, is_first, out) in blocks_of(first, out) {
             let (a, b) = (a.read(block.clone(), a_scratch, is_first), b.read(block, b_scratch, is_first));
             match op {
                 Comparison::Eq => test(a, b, out, T::eq),
@@ -67,9 +66,9 @@ pub fn select<T: Element>(
 ) -> Result<Tensor<T>> {
     let traversal = Traversal::new(shape, [a.layout(), b.layout(), mask.layout()]);
     let (mask, a, b) = (traversal.reader(mask)?, traversal.reader(a)?, traversal.reader(b)?);
-    produce(&traversal, &|task, len, out: &mut [T]| {
+    produce(&traversal, &|first, out: &mut [T]| {
         let ([a_scratch, b_scratch], mask_scratch) = (&mut [[T::default(); BLOCK]; 2], &mut [false; BLOCK]);
-        for (block, is_first, out) in blocks_of(task, len, out) {
+        for (block, is_first, out) in blocks_of(first, out) {
             let mask = mask.read(block.clone(), mask_scratch, is_first);
             let (a, b) = (a.read(block.clone(), a_scratch, is_first), b.read(block, b_scratch, is_first));
             for ((out, &chosen), (&a, &b)) in out.iter_mut().zip(mask).zip(a.iter().zip(b)) {
@@ -79,23 +78,18 @@ pub fn select<T: Element>(
     })
 }
 
-/// Makes a result by calling `write` with each task's number, the result's length and the task's part.
-fn produce<U: Element>(
-    traversal: &Traversal,
-    write: &(dyn Fn(usize, usize, &mut [U]) + Sync),
-) -> Result<Tensor<U>> {
+/// Makes a result by calling `write` with the position of each task's part, and that part.
+fn produce<U: Element>(traversal: &Traversal, write: &(dyn Fn(usize, &mut [U]) + Sync)) -> Result<Tensor<U>> {
     let mut result = Tensor::recycled_as(traversal.layout.clone())?;
-    let len = result.numel();
-    parallel_each(result.storage_mut().chunks_mut(TASK_ELEMENTS).enumerate(), |(task, out)| {
-        write(task, len, out)
+    let (len, task_len) = (result.numel(), even_rows_per_task(result.numel(), 1));
+    share(len, (0..).step_by(task_len).zip(result.storage_mut().chunks_mut(task_len)), |(first, out)| {
+        write(first, out)
     });
     Ok(result)
 }
 
-fn blocks_of<U>(
-    task: usize,
-    len: usize,
-    out: &mut [U],
-) -> impl Iterator<Item = (Range<usize>, bool, &mut [U])> {
-    blocks(task, len).zip(out.chunks_mut(BLOCK)).map(|((block, is_first), out)| (block, is_first, out))
+fn blocks_of<U>(first: usize, out: &mut [U]) -> impl Iterator<Item = (Range<usize>, bool, &mut [U])> {
+    blocks(first..first + out.len())
+        .zip(out.chunks_mut(BLOCK))
+        .map(|((block, is_first), out)| (block, is_first, out))
 }

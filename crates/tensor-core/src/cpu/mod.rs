@@ -24,19 +24,12 @@ mod random;
 mod recurrent;
 mod reduce;
 mod softmax;
+mod tasks;
 mod traversal;
 mod walk;
 
 pub use kernels::Cpu;
 pub use simd::simd_level;
-
-/// About how many elements make a memory-bound task worth handing to another thread.
-const TASK_ELEMENTS: usize = 16 << 10;
-
-/// How many rows of `row_len` elements make a task.
-fn rows_per_task(row_len: usize) -> usize {
-    (TASK_ELEMENTS / row_len.max(1)).max(1)
-}
 
 /// A pointer that tasks share. Whoever writes through it shows that the tasks' parts are disjoint.
 #[derive(Clone, Copy)]

@@ -2,15 +2,18 @@
 
 use super::reduce::{fold_middle, sum_over_tasks, sum_row};
 use super::simd::Scalar;
+use super::tasks::{even_rows_per_task, share};
 use crate::fused::{Norm, NormKind};
 use crate::kernels::Fold;
 use crate::storage::Buffer;
-use crate::threads::parallel_each;
 use crate::{Result, Tensor};
 
+/// How often the row kernels go over each row.
+const ROW_PASSES: usize = 4;
+
 /// Enough rows that a task's partial sums are small beside its work, and few enough to sum accurately.
-fn rows_per_task(columns: usize) -> usize {
-    super::rows_per_task(2 * columns).clamp(16, 512)
+fn rows_per_task(elements: usize, columns: usize) -> usize {
+    even_rows_per_task(elements / columns, columns).clamp(16, 512)
 }
 
 pub fn forward<T: Scalar>(
@@ -48,11 +51,11 @@ pub fn gradients<T: Scalar>(
 }
 
 fn rows_forward<T: Scalar>(norm: &mut Norm<T>, x: &[T], weight: &[T], bias: &[T], y: &mut [T]) {
-    let (len, rows) = (weight.len(), rows_per_task(weight.len()));
+    let (len, rows) = (weight.len(), rows_per_task(x.len(), weight.len()));
     let (is_centred, eps, count) = (norm.kind == NormKind::Layer, norm.eps, T::from_f64(len as f64));
     let moments = norm.mean.storage_mut().chunks_mut(rows).zip(norm.variance.storage_mut().chunks_mut(rows));
     let tasks = x.chunks(rows * len).zip(y.chunks_mut(rows * len)).zip(moments);
-    parallel_each(tasks, |((x, y), (means, variances))| {
+    share(ROW_PASSES * x.len(), tasks, |((x, y), (means, variances))| {
         vectorized!(|_| for (row, (x, y)) in x.chunks(len).zip(y.chunks_mut(len)).enumerate() {
             let (x, y, bias) = (&x[..len], &mut y[..len], &bias[..len]);
             let mean = if is_centred { sum_row(x) / count } else { T::zero() };
@@ -75,11 +78,11 @@ fn rows_backward<T: Scalar>(
     weight: &[T],
     (x_grad, sums): (&mut [T], &mut [T]),
 ) -> Result<()> {
-    let (len, rows) = (weight.len(), rows_per_task(weight.len()));
+    let (len, rows) = (weight.len(), rows_per_task(x.len(), weight.len()));
     let (means, variances, count) =
         (norm.mean.dense_values(), norm.variance.dense_values(), T::from_f64(len as f64));
     let tasks = (0..).step_by(rows).zip(x_grad.chunks_mut(rows * len));
-    sum_over_tasks(tasks, means.len().div_ceil(rows), sums, |(first, x_grad), sums| {
+    sum_over_tasks(ROW_PASSES * x.len(), tasks, means.len().div_ceil(rows), sums, |(first, x_grad), sums| {
         let (weight_grad, bias_grad) = sums.split_at_mut(len);
         vectorized!(|_| for (row, out) in (first..).zip(x_grad.chunks_mut(len)) {
             let (x, grad) = (&x[row * len..][..len], &grad[row * len..][..len]);
@@ -111,12 +114,12 @@ fn columns_forward<T: Scalar>(
     y: &mut [T],
 ) -> Result<()> {
     let len = weight.len();
-    let (task_len, count) = (rows_per_task(len) * len, T::from_f64((x.len() / len) as f64));
+    let (task_len, count) = (rows_per_task(x.len(), len) * len, T::from_f64((x.len() / len) as f64));
     if norm.kind == NormKind::Batch {
         let (mean, variance) = (norm.mean.storage_mut(), norm.variance.storage_mut());
         fold_middle(Fold::Sum, x, x.len() / len, len, mean)?;
         mean.iter_mut().for_each(|sum| *sum /= count);
-        sum_over_tasks(x.chunks(task_len), x.len().div_ceil(task_len), variance, |x, sums| {
+        sum_over_tasks(x.len(), x.chunks(task_len), x.len().div_ceil(task_len), variance, |x, sums| {
             vectorized!(|_| for x in x.chunks(len) {
                 in_blocks!(len, [16, 4, 1], |at| {
                     let deviation = at.of(x) - at.of(mean);
@@ -128,7 +131,7 @@ fn columns_forward<T: Scalar>(
     }
     let (mean, variance) = (norm.mean.dense_values(), norm.variance.dense_values());
     let scale = per_column(len, |i| inverse_std(variance[i], norm.eps) * weight[i])?;
-    parallel_each(x.chunks(task_len).zip(y.chunks_mut(task_len)), |(x, y)| {
+    share(x.len(), x.chunks(task_len).zip(y.chunks_mut(task_len)), |(x, y)| {
         vectorized!(|_| for (x, y) in x.chunks(len).zip(y.chunks_mut(len)) {
             in_blocks!(len, [16, 4, 1], |at| at
                 .set(y, (at.of(x) - at.of(mean)) * at.of(&scale) + at.of(bias)));
@@ -145,10 +148,10 @@ fn columns_backward<T: Scalar>(
     (x_grad, sums): (&mut [T], &mut [T]),
 ) -> Result<()> {
     let len = weight.len();
-    let (task_len, count) = (rows_per_task(len) * len, T::from_f64((x.len() / len) as f64));
+    let (task_len, count) = (rows_per_task(x.len(), len) * len, T::from_f64((x.len() / len) as f64));
     let (mean, variance) = (norm.mean.dense_values(), norm.variance.dense_values());
     let tasks = || grad.chunks(task_len).zip(x.chunks(task_len));
-    sum_over_tasks(tasks(), x.len().div_ceil(task_len), sums, |(grad, x), sums| {
+    sum_over_tasks(x.len(), tasks(), x.len().div_ceil(task_len), sums, |(grad, x), sums| {
         let (products, totals) = sums.split_at_mut(len);
         vectorized!(|_| for (grad, x) in grad.chunks(len).zip(x.chunks(len)) {
             in_blocks!(len, [16, 4, 1], |at| {
@@ -164,7 +167,7 @@ fn columns_backward<T: Scalar>(
     let scale = per_column(len, |i| inverse_std[i] * weight[i])?;
     let offset = per_column(len, |i| bias_grad[i] / count)?;
     let slope = per_column(len, |i| weight_grad[i] / count * inverse_std[i])?;
-    parallel_each(tasks().zip(x_grad.chunks_mut(task_len)), |((grad, x), out)| {
+    share(x.len(), tasks().zip(x_grad.chunks_mut(task_len)), |((grad, x), out)| {
         vectorized!(
             |_| for ((grad, x), out) in grad.chunks(len).zip(x.chunks(len)).zip(out.chunks_mut(len)) {
                 in_blocks!(len, [16, 4, 1], |at| {

@@ -1,8 +1,8 @@
 //! Pooling over images that are `[pixel, channel]` in memory, a block of channels at a time.
 
 use super::blocks::{At, Block};
-use super::rows_per_task;
 use super::simd::Scalar;
+use super::tasks::rows_per_task;
 use crate::fused::Pooling;
 use crate::threads::parallel_each;
 

@@ -3,8 +3,8 @@
 //! One draw from the calling thread's generator seeds the tensor, and each task takes its own
 //! stream of that seed.
 
-use super::TASK_ELEMENTS;
 use super::simd::Scalar;
+use super::tasks::TASK_ELEMENTS;
 use crate::kernels::Distribution;
 use crate::threads::parallel_each;
 use crate::{Generator, Result, Tensor};

@@ -5,7 +5,7 @@
 //! shape alone.
 
 use super::simd::Scalar;
-use super::{TASK_ELEMENTS, rows_per_task};
+use super::tasks::{TASK_ELEMENTS, even_rows_per_task, rows_per_task, share};
 use crate::kernels::Fold;
 use crate::layout::Layout;
 use crate::storage::Buffer;
@@ -41,7 +41,12 @@ pub fn fold_middle<T: Scalar>(op: Fold, values: &[T], len: usize, inner: usize, 
         out.fill(op.identity());
         return Ok(());
     }
-    let segment = if inner == 1 { CHAIN * ACCUMULATORS } else { CHAIN };
+    let segment = match inner {
+        1 => CHAIN * ACCUMULATORS,
+        // One matrix: a thread sums the rows that it has had in the ops before.
+        _ if out.len() == inner => even_rows_per_task(len, inner).clamp(CHAIN / 4, CHAIN),
+        _ => CHAIN,
+    };
     let segments = len.div_ceil(segment);
     if segments == 1 {
         fold_segments(op, values, [len, segment, inner], out);
@@ -64,12 +69,12 @@ fn fold_segments<T: Scalar>(op: Fold, values: &[T], [len, segment, inner]: [usiz
         let strips = out.chunks_mut(inner).enumerate().flat_map(|(number, out)| {
             (0..).step_by(strip).zip(out.chunks_mut(strip)).map(move |(column, out)| (number, column, out))
         });
-        return parallel_each(strips, |(number, column, out)| {
+        return share(values.len(), strips, |(number, column, out)| {
             vectorized!(|_| op.columns(&rows_of(number)[column..], inner, out));
         });
     }
-    let per_task = rows_per_task(segment.min(len) * inner);
-    parallel_each((0..).step_by(per_task).zip(out.chunks_mut(per_task * inner)), |(first, out)| {
+    let per_task = even_rows_per_task(out.len() / inner, segment.min(len) * inner);
+    share(values.len(), (0..).step_by(per_task).zip(out.chunks_mut(per_task * inner)), |(first, out)| {
         vectorized!(|_| for (number, out) in (first..).zip(out.chunks_mut(inner)) {
             match out {
                 [out] => *out = op.row(rows_of(number)),
@@ -151,8 +156,10 @@ impl Fold {
     }
 }
 
-/// Runs `count` tasks, each of which adds into zeros of its own, and puts their total in `sums`.
+/// Runs `count` tasks that together pass over `elements`. Each adds into zeros of its own, and their
+/// total goes to `sums`.
 pub fn sum_over_tasks<T: Scalar, I: Send>(
+    elements: usize,
     tasks: impl IntoIterator<Item = I>,
     count: usize,
     sums: &mut [T],
@@ -160,7 +167,8 @@ pub fn sum_over_tasks<T: Scalar, I: Send>(
 ) -> Result<()> {
     let mut partial = if count > 1 { Some(Buffer::recycled(count * sums.len())?) } else { None };
     let len = sums.len().max(1);
-    parallel_each(
+    share(
+        elements,
         tasks.into_iter().zip(partial.as_deref_mut().unwrap_or(sums).chunks_mut(len)),
         |(item, sums)| {
             sums.fill(T::zero());

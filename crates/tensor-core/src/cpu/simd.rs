@@ -106,3 +106,19 @@ pub unsafe fn store<S: Simd, V: SimdBase<S>>(vector: V, target: *mut V::Element)
     // SAFETY: the caller's promise.
     vector.store_slice(unsafe { std::slice::from_raw_parts_mut(target, V::LEN) });
 }
+
+/// Copies fewer than [`MAX_LANES`] values in at most four moves, where `memcpy` would be a call.
+///
+/// # Safety
+/// Both pointers must be valid for `len` values, and may not overlap.
+#[inline(always)]
+pub unsafe fn copy_part<T>(source: *const T, target: *mut T, len: usize) {
+    let mut done = 0;
+    for size in [8, 4, 2, 1] {
+        if len & size != 0 {
+            // SAFETY: the sizes add up to `len`.
+            unsafe { target.add(done).copy_from_nonoverlapping(source.add(done), size) };
+            done += size;
+        }
+    }
+}

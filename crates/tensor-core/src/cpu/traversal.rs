@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::TASK_ELEMENTS;
+use super::tasks::TASK_ELEMENTS;
 use super::walk::{Walk, read_run};
 use crate::layout::Layout;
 use crate::shape::Dims;
@@ -83,8 +83,7 @@ impl<T: Element> Reader<T> {
     }
 }
 
-/// The blocks of one task out of `len` elements, and whether each is the task's first.
-pub fn blocks(task: usize, len: usize) -> impl Iterator<Item = (Range<usize>, bool)> {
-    let (first, end) = (task * TASK_ELEMENTS, len.min((task + 1) * TASK_ELEMENTS));
-    (first..end).step_by(BLOCK).map(move |start| (start..end.min(start + BLOCK), start == first))
+/// The blocks of one task's span, and whether each is its first.
+pub fn blocks(span: Range<usize>) -> impl Iterator<Item = (Range<usize>, bool)> {
+    span.clone().step_by(BLOCK).map(move |start| (start..span.end.min(start + BLOCK), start == span.start))
 }

@@ -74,6 +74,17 @@ mod private {
 }
 
 impl Map {
+    /// Whether the formula takes no longer than moving its operands does.
+    pub(crate) fn is_cheap(self) -> bool {
+        use Binary::{Add, Mul, SquaredError, Sub};
+        use Unary::{Abs, Relu, Square};
+        match self {
+            Self::Unary(op) | Self::UnaryGradient(op) => matches!(op, Abs | Relu | Square),
+            Self::Binary(op) | Self::BinaryGradient(op, _) => matches!(op, Add | Sub | Mul | SquaredError),
+            Self::Update(op) => matches!(op, Update::Add | Update::AddScaled(_) | Update::Lerp(_)),
+        }
+    }
+
     pub(crate) fn evaluate<E: Evaluator>(self, evaluator: E) -> E::Output {
         match self {
             Self::Unary(op) => op.value(evaluator),

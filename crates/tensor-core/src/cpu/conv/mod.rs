@@ -82,25 +82,31 @@ pub fn weight<T: Scalar>(conv: &Convolution, input: &[T], output: &[T], weight: 
     // A power of two shares out evenly. One part leaves the threads to the products.
     let parts = 1 << most_parts.min(total.div_ceil(chunk)).max(1).ilog2();
     let part_pixels = (0..parts).map(|part| part * total / parts..(part + 1) * total / parts);
-    sum_over_tasks(part_pixels, parts, weight, |part, sums| {
-        if conv.is_depthwise() {
-            return depthwise::weight(conv, part, input, output, sums);
-        }
-        let mut patches = or_panic(Patches::new(conv, chunk.min(part.len())));
-        for first in part.clone().step_by(chunk) {
-            let pixels = first..part.end.min(first + chunk);
-            let output = &output[first * conv.filters..pixels.end * conv.filters];
-            for (group, filters) in conv.filter_groups() {
-                let sums = MatrixMut::strided(
-                    &mut sums[filters.start..],
-                    [conv.patch_len(), filters.len()],
-                    conv.filters,
-                );
-                let patches = patches.gather(input, pixels.clone(), group).transposed();
-                multiply(patches, conv.columns(output, filters), Addend::Output, sums);
+    sum_over_tasks(
+        output.len().saturating_mul(conv.patch_len()) / 4,
+        part_pixels,
+        parts,
+        weight,
+        |part, sums| {
+            if conv.is_depthwise() {
+                return depthwise::weight(conv, part, input, output, sums);
             }
-        }
-    })
+            let mut patches = or_panic(Patches::new(conv, chunk.min(part.len())));
+            for first in part.clone().step_by(chunk) {
+                let pixels = first..part.end.min(first + chunk);
+                let output = &output[first * conv.filters..pixels.end * conv.filters];
+                for (group, filters) in conv.filter_groups() {
+                    let sums = MatrixMut::strided(
+                        &mut sums[filters.start..],
+                        [conv.patch_len(), filters.len()],
+                        conv.filters,
+                    );
+                    let patches = patches.gather(input, pixels.clone(), group).transposed();
+                    multiply(patches, conv.columns(output, filters), Addend::Output, sums);
+                }
+            }
+        },
+    )
 }
 
 /// Shares out the tasks if there are enough to keep the threads even, and else leaves the threads

@@ -2,14 +2,12 @@
 
 use std::ops::Range;
 
-use crate::Result;
 use crate::cpu::gemm::{Matrix, MatrixMut};
-use crate::cpu::rows_per_task;
 use crate::cpu::simd::Scalar;
+use crate::cpu::tasks::{even_rows_per_task, share};
 use crate::fused::Convolution;
-use crate::ops::Span;
 use crate::storage::Buffer;
-use crate::threads::parallel_each;
+use crate::{Result, or_panic};
 
 /// Runs are copied in whole blocks of this many values. The excess lands where the next run will.
 const BLOCK: usize = 8;
@@ -42,30 +40,16 @@ impl<'a, T: Scalar> Patches<'a, T> {
             let start = pixels.start * conv.channels + first_channel;
             return Matrix::strided(&input[start..], [pixels.len(), len], [conv.channels, 1]);
         }
-        let rows = rows_per_task(pitch);
+        let rows = even_rows_per_task(pixels.len(), pitch).max(conv.axes[1].outputs);
         let tasks =
             pixels.clone().step_by(rows).zip(self.values[..pixels.len() * pitch].chunks_mut(rows * pitch));
-        parallel_each(tasks, |(first, patches)| {
-            let runs = Runs::of(conv);
-            vectorized!(|_| conv.for_each_window(
-                first..first + patches.len() / pitch,
-                #[inline(always)]
-                |row, start, spans| {
-                    let patch = &mut patches[row * pitch..][..pitch];
-                    if spans[0].taps < conv.axes[0].kernel || spans[1].taps < conv.axes[1].kernel {
-                        patch.fill(T::zero());
-                        runs.for_each(start + first_channel, spans, |from, to, len| {
-                            patch[to..to + len].copy_from_slice(&input[from..from + len]);
-                        });
-                    } else {
-                        runs.for_each(
-                            start + first_channel,
-                            spans,
-                            #[inline(always)]
-                            |from, to, len| copy_with_excess(&input[from..], &mut patch[to..], len),
-                        );
-                    }
-                }
+        share(pixels.len() * pitch, tasks, |(first, patches)| {
+            let mut line = or_panic(Line::new(conv));
+            vectorized!(|_| line.fill_patches(
+                input.get(first_channel..).unwrap_or_default(),
+                first,
+                patches,
+                pitch
             ));
         });
         Matrix::strided(&self.values, [pixels.len(), len], [pitch, 1])
@@ -73,66 +57,114 @@ impl<'a, T: Scalar> Patches<'a, T> {
 
     /// Adds each patch to the inputs that [`gather`](Self::gather) would read it from.
     pub fn scatter(&self, input: &mut [T], pixels: Range<usize>, group: usize) {
-        let (conv, runs) = (self.conv, Runs::of(self.conv));
-        let first_channel = group * (conv.channels / conv.groups);
+        let (conv, tap_len) = (self.conv, self.conv.channels / self.conv.groups);
+        let [row_stride, tap_stride] = conv.tap_strides();
         vectorized!(|_| conv.for_each_window(
             pixels,
             #[inline(always)]
-            |row, start, spans| {
-                let patch = &self.values[row * self.pitch..][..self.pitch];
-                runs.for_each(
-                    start + first_channel,
-                    spans,
-                    #[inline(always)]
-                    |from, to, len| {
-                        let (sums, terms) = (&mut input[from..from + len], &patch[to..to + len]);
+            |pixel, start, [down, across]| {
+                let (runs, len) =
+                    if tap_stride == tap_len { (1, across.taps * tap_len) } else { (across.taps, tap_len) };
+                for row in 0..down.taps {
+                    for run in 0..runs {
+                        let tap = (down.skipped + row) * conv.axes[1].kernel + across.skipped + run;
+                        let terms = &self.values[pixel * self.pitch + tap * tap_len..][..len];
+                        let sums = &mut input
+                            [start + group * tap_len + row * row_stride + run * tap_stride..][..len];
                         in_blocks!(len, [16, 4, 1], |at| at.set(sums, at.of(sums) + at.of(terms)));
-                    },
-                );
+                    }
+                }
             }
         ));
     }
 }
 
-/// Cuts a window into the runs that are contiguous both in the input and in its patch.
-#[derive(Clone, Copy)]
-struct Runs {
-    tap_strides: [usize; 2],
+/// One group's channels of one row of the input, with its padding. Copying from here, no window is
+/// a special case.
+struct Line<'a, T> {
+    conv: &'a Convolution,
+    values: Buffer<T>,
     tap_len: usize,
-    kernel_width: usize,
 }
 
-impl Runs {
-    fn of(conv: &Convolution) -> Self {
-        Self {
-            tap_strides: conv.tap_strides(),
-            tap_len: conv.channels / conv.groups,
-            kernel_width: conv.axes[1].kernel,
+impl<'a, T: Scalar> Line<'a, T> {
+    fn new(conv: &'a Convolution) -> Result<Self> {
+        let (across, tap_len) = (conv.axes[1], conv.channels / conv.groups);
+        let reach = (across.outputs - 1) * across.stride + (across.kernel - 1) * across.dilation + 1;
+        let mut values = Buffer::recycled(reach.max(across.before + across.inputs) * tap_len + BLOCK)?;
+        values.fill(T::zero());
+        Ok(Self { conv, values, tap_len })
+    }
+
+    /// Writes the patches of the pixels from `pixel` on, one row of the output at a time.
+    #[inline(always)]
+    fn fill_patches(&mut self, input: &[T], mut pixel: usize, mut patches: &mut [T], pitch: usize) {
+        let [down, across] = self.conv.axes;
+        let row_len = across.inputs * self.conv.channels;
+        // Without dilation, all the taps across are one run.
+        let (runs, run_len) = if across.dilation == 1 {
+            (1, across.kernel * self.tap_len)
+        } else {
+            (across.kernel, self.tap_len)
+        };
+        while !patches.is_empty() {
+            let (row, column) = (pixel / across.outputs, pixel % across.outputs);
+            let (image, span) = (row / down.outputs, self.conv.spans[0][row % down.outputs]);
+            let (these, later) = patches.split_at_mut(patches.len().min((across.outputs - column) * pitch));
+            for tap in 0..down.kernel {
+                let on_image = tap.checked_sub(span.skipped).filter(|&tap| tap < span.taps && row_len > 0);
+                self.load(
+                    on_image.map(|tap| {
+                        &input[(image * down.inputs + span.first + tap * down.dilation) * row_len..]
+                    }),
+                );
+                for run in 0..runs {
+                    let source =
+                        &self.values[(column * across.stride + run * across.dilation) * self.tap_len..];
+                    let target = &mut these[(tap * runs + run) * run_len..];
+                    copy_runs(source, target, [across.stride * self.tap_len, pitch], run_len);
+                }
+            }
+            (pixel, patches) = (pixel + across.outputs - column, later);
         }
     }
 
-    /// Calls `visit` with each run's place in the input, its place in the patch and its length.
+    /// Takes in a row of the input, or zeros for a row of padding.
     #[inline(always)]
-    fn for_each(self, start: usize, [down, across]: [Span; 2], mut visit: impl FnMut(usize, usize, usize)) {
-        for row in 0..down.taps {
-            let from = start + row * self.tap_strides[0];
-            let to = ((down.skipped + row) * self.kernel_width + across.skipped) * self.tap_len;
-            if self.tap_strides[1] == self.tap_len {
-                visit(from, to, across.taps * self.tap_len);
-            } else {
-                for tap in 0..across.taps {
-                    visit(from + tap * self.tap_strides[1], to + tap * self.tap_len, self.tap_len);
+    fn load(&mut self, row: Option<&[T]>) {
+        let (across, channels) = (self.conv.axes[1], self.conv.channels);
+        let inside = &mut self.values[across.before * self.tap_len..][..across.inputs * self.tap_len];
+        match row {
+            None => inside.fill(T::zero()),
+            Some(row) if channels == self.tap_len => inside.copy_from_slice(&row[..inside.len()]),
+            Some(row) => {
+                for (tap, pixel) in inside.chunks_mut(self.tap_len).zip(row.chunks(channels)) {
+                    tap.copy_from_slice(&pixel[..self.tap_len]);
                 }
             }
         }
     }
 }
 
-/// Copies at least `len` values. A short run then costs one move, where `memcpy` costs a call.
+/// Copies at least `len` values to the start of each row of `target`, in whole blocks.
 #[inline(always)]
-fn copy_with_excess<T: Copy>(source: &[T], target: &mut [T], len: usize) {
-    match source.first_chunk::<BLOCK>() {
-        Some(block) if len <= BLOCK => target[..BLOCK].copy_from_slice(block),
-        _ => target[..len].copy_from_slice(&source[..len]),
+fn copy_runs<T: Copy>(source: &[T], target: &mut [T], [from_step, to_step]: [usize; 2], len: usize) {
+    let (last, blocks) = ((target.len() - 1) / to_step, len.div_ceil(BLOCK));
+    assert!(
+        last * from_step + blocks * BLOCK <= source.len() && last * to_step + blocks * BLOCK <= target.len()
+    );
+    if blocks > 8 {
+        let sources = (0..).step_by(from_step).map(|start| &source[start..][..len]);
+        return target.chunks_mut(to_step).zip(sources).for_each(|(row, run)| row[..len].copy_from_slice(run));
+    }
+    // Block by block, so that the inner loop is a single move.
+    for start in (0..blocks).map(|block| block * BLOCK) {
+        for row in 0..last + 1 {
+            // SAFETY: the assertion covers the last block of the last row.
+            unsafe {
+                let from = source.as_ptr().add(row * from_step + start);
+                target.as_mut_ptr().add(row * to_step + start).copy_from_nonoverlapping(from, BLOCK);
+            }
+        }
     }
 }

@@ -28,8 +28,6 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>) {
     unsafe { if T::IS_SINGLE { call!(matrixmultiply::sgemm) } else { call!(matrixmultiply::dgemm) } }
 
     if let Addend::Bias(bias) = addend {
-        for row in 0..out.rows {
-            out.row(row).iter_mut().zip(bias).for_each(|(out, &bias)| *out += bias);
-        }
+        out.add_to_rows(bias);
     }
 }

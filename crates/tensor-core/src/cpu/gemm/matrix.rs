@@ -1,7 +1,7 @@
 //! Borrowed matrices whose bounds are checked once, when they are made.
 
 use std::marker::PhantomData;
-use std::ops::Range;
+use std::ops::{AddAssign, Range};
 
 use crate::cpu::SharedPtr;
 
@@ -92,6 +92,15 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
 
     pub fn fill(&mut self, value: T) {
         (0..self.rows).for_each(|row| self.row(row).fill(value));
+    }
+
+    pub fn add_to_rows(&mut self, bias: &[T])
+    where
+        T: AddAssign,
+    {
+        for row in 0..self.rows {
+            self.row(row).iter_mut().zip(bias).for_each(|(out, &bias)| *out += bias);
+        }
     }
 
     pub fn row(&mut self, row: usize) -> &mut [T] {

@@ -3,6 +3,7 @@
 //! Threads never share a sum, and the order of each sum is fixed before the cut, so the number of
 //! threads changes no bit.
 
+mod batched;
 mod dots;
 mod general;
 mod matrix;
@@ -11,19 +12,17 @@ mod tile;
 
 use std::ops::Range;
 
+pub use batched::{batched, matrix_at};
 pub use matrix::{Matrix, MatrixMut};
 pub use panels::Packed;
 use smallvec::{SmallVec, smallvec};
 
 use super::simd::Scalar;
-use super::walk::Walk;
-use crate::layout::Layout;
-use crate::shape::with_size;
+use super::tasks::{ELEMENT_WORK, is_worth_sharing};
 use crate::threads::{available_threads, parallel_each};
-use crate::{Result, Tensor};
 
-/// The fewest multiply-adds that are worth a thread.
-const TASK_WORK: usize = 128 << 10;
+/// The fewest multiply-adds in a task.
+const TASK_WORK: usize = 32 << 10;
 /// A product with no more rows or columns than this reads each element too rarely to repay packing.
 const THIN: usize = 4;
 
@@ -74,17 +73,21 @@ pub fn multiply<T: Scalar>(a: Matrix<'_, T>, b: Matrix<'_, T>, addend: Addend<'_
         product = Product { a: b.transposed(), b: a.transposed(), addend, out: product.out.column_as_row() };
     }
     let kernel = product.kernel();
-    let threads = product.work() / TASK_WORK;
-    if threads < 2 {
+    let threads = available_threads().min(product.work() / TASK_WORK);
+    if threads < 2 || !is_worth_sharing(product.work()) {
         return product.run(kernel);
     }
-    parallel_each(product.split(threads.min(available_threads())), |part| part.run(kernel));
+    parallel_each(product.split(threads), move |part| part.run(kernel));
 }
 
 impl<T: Scalar> Product<'_, T> {
     /// In multiply-adds. A thin product is bound by memory, and takes as long as a thicker one.
     fn work(&self) -> usize {
-        self.a.rows.max(THIN).saturating_mul(self.b.columns.max(THIN)).saturating_mul(self.a.columns)
+        self.a
+            .rows
+            .max(ELEMENT_WORK)
+            .saturating_mul(self.b.columns.max(ELEMENT_WORK))
+            .saturating_mul(self.a.columns)
     }
 
     fn kernel(&self) -> Kernel {
@@ -94,7 +97,7 @@ impl<T: Scalar> Product<'_, T> {
         if is_thin && a.column_stride == 1 && b.row_stride == 1 && a.columns >= dots::MIN_DEPTH {
             Kernel::Dots
         } else if !is_thin
-            && self.work() >= TASK_WORK
+            && self.work() >= 4 * TASK_WORK
             && (is_scattered(a) || is_scattered(b) || !tile::is_tuned())
         {
             Kernel::General
@@ -121,7 +124,9 @@ impl<T: Scalar> Product<'_, T> {
         // A transposed `a` makes a weight gradient. Cutting its rows gives each thread the weights
         // that it reads in the forward product and writes in the update.
         let is_weight_gradient = a.column_stride != 1 && rows >= 32;
-        let [first, second] = if column > 0 && columns >= rows && !is_weight_gradient {
+        // Otherwise, cutting columns is for when each thread can read all of `a` more cheaply than all of `b`.
+        let by_columns = row == 0 || (!is_weight_gradient && depth * columns > rows * (depth + columns / 2));
+        let [first, second] = if column > 0 && by_columns {
             let [left, right] = out.split_columns(column);
             [(0..column, left), (column..columns, right)].map(|(part, out)| Self {
                 a,
@@ -144,53 +149,4 @@ impl<T: Scalar> Product<'_, T> {
         parts.extend(second.split(count - count / 2));
         parts
     }
-}
-
-/// One product for each index of the leading dims, which `a` and `b` share.
-pub fn batched<T: Scalar>(a: &Tensor<T>, b: &Tensor<T>, bias: Option<&Tensor<T>>) -> Result<Tensor<T>> {
-    let leading = a.rank() - 2;
-    let (rows, depth, columns) = (a.shape()[leading], a.shape()[leading + 1], b.shape()[leading + 1]);
-    let bias = bias.map(Tensor::try_contiguous).transpose()?;
-    let addend = bias.as_ref().map_or(Addend::Nothing, |bias| Addend::Bias(bias.dense_values()));
-    let multiply_at = |[a_offset, b_offset]: [usize; 2], out: &mut [T]| {
-        multiply(
-            matrix_at(a, a_offset),
-            matrix_at(b, b_offset),
-            addend,
-            MatrixMut::row_major(out, [rows, columns]),
-        );
-    };
-
-    Tensor::written_by(&with_size(a.shape(), leading + 1, columns), |out| {
-        if out.is_empty() {
-            return;
-        }
-        if out.len() == rows * columns {
-            return multiply_at([a.layout().offset, b.layout().offset], out);
-        }
-        let corners = |x: &Tensor<T>| Layout {
-            shape: x.shape()[..leading].into(),
-            strides: x.strides()[..leading].into(),
-            offset: x.layout().offset,
-        };
-        let walk = Walk::new([&corners(a), &corners(b)]);
-        let (count, work) = (out.len() / (rows * columns), (rows * columns).saturating_mul(depth.max(1)));
-        // A few large products are better cut up one by one.
-        let is_few_and_large = count < 4 * available_threads() && work >= 16 * TASK_WORK;
-        let per_task = if is_few_and_large { count } else { TASK_WORK.div_ceil(work) };
-        parallel_each(
-            (0..).step_by(per_task).zip(out.chunks_mut(per_task * rows * columns)),
-            |(first, out)| {
-                for (number, out) in (first..).zip(out.chunks_mut(rows * columns)) {
-                    multiply_at(walk.offsets_at(number), out);
-                }
-            },
-        );
-    })
-}
-
-/// The last two dims of `x`, starting at `offset` in its storage.
-pub fn matrix_at<T: Scalar>(x: &Tensor<T>, offset: usize) -> Matrix<'_, T> {
-    let last_two = |dims: &[usize]| *dims.last_chunk().expect("a matrix has two dims");
-    Matrix::strided(x.storage().get(offset..).unwrap_or_default(), last_two(x.shape()), last_two(x.strides()))
 }

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use super::tile::{self, Finish, Panels, ROWS};
 use super::{Addend, Matrix, MatrixMut, Product};
 use crate::cpu::copy::transpose;
-use crate::cpu::simd::{Scalar, Vector, load, store};
+use crate::cpu::simd::{Scalar, Vector, copy_part, load, store};
 use crate::storage::Buffer;
 use crate::{Result, or_panic};
 
@@ -36,7 +36,8 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
     };
     let reads_in_place = b.column_stride == 1 && (a.rows <= 2 * ROWS || is_near(b));
     let in_place_columns = if reads_in_place { b.columns / lanes * lanes } else { 0 };
-    let packs_a = a.column_stride != 1 && a.row_stride == 1 && b.columns > 2 * width && !is_near(a.transposed());
+    let packs_a =
+        a.column_stride != 1 && a.row_stride == 1 && b.columns > 2 * width && !is_near(a.transposed());
 
     let blocks = (b.columns * depth * size_of::<T>()).div_ceil(BLOCK_BYTES);
     let block_columns = b.columns.div_ceil(blocks).next_multiple_of(width);
@@ -72,7 +73,13 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
 
 /// [`tile::multiply`] for a transposed `a`, whose strips would each take a few values from many
 /// cache lines. A band of strips is copied out at a time.
-unsafe fn multiply_packing_a<T: Scalar>(a: Matrix<'_, T>, b: Panels<T>, finish: Finish<'_, T>, mut out: MatrixMut<'_, T>, scratch: &mut [T]) {
+unsafe fn multiply_packing_a<T: Scalar>(
+    a: Matrix<'_, T>,
+    b: Panels<T>,
+    finish: Finish<'_, T>,
+    mut out: MatrixMut<'_, T>,
+    scratch: &mut [T],
+) {
     let strip_len = ROWS * a.columns;
     for first in (0..a.rows).step_by(BAND) {
         let band = a.block(first..a.rows.min(first + BAND), 0..a.columns);
@@ -91,7 +98,9 @@ fn pack_strips<T: Scalar>(band: Matrix<'_, T>, scratch: &mut [T]) {
     assert!(band.row_stride == 1 && band.rows.next_multiple_of(ROWS) * band.columns <= scratch.len());
     let (whole, rest, target) = (band.rows / ROWS, band.rows % ROWS, scratch.as_mut_ptr());
     for column in 0..band.columns {
-        let at = |strip: usize| (band.at(strip * ROWS, column), target.wrapping_add((strip * band.columns + column) * ROWS));
+        let at = |strip: usize| {
+            (band.at(strip * ROWS, column), target.wrapping_add((strip * band.columns + column) * ROWS))
+        };
         // SAFETY: the rows are in the band, and the scratch space has room for every strip.
         unsafe {
             (0..whole).map(at).for_each(|(from, to)| to.copy_from_nonoverlapping(from, ROWS));
@@ -169,7 +178,7 @@ unsafe fn pack_rows<T: Scalar, S: Simd>(simd: S, matrix: Matrix<'_, T>, width: u
                     store(load::<S, Vector<T, S>>(simd, source.add(column + done)), panel_row.add(done));
                     done += lanes;
                 }
-                (done..len).for_each(|i| *panel_row.add(i) = *source.add(column + i));
+                copy_part(source.add(column + done), panel_row.add(done), len - done);
             }
             (column, panel_row) = (column + width, panel_row.wrapping_add(matrix.rows * width));
         }

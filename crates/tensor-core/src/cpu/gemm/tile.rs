@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::{Addend, Matrix, MatrixMut};
-use crate::cpu::simd::{MAX_LANES, Scalar, Vector, load, simd_level, store};
+use crate::cpu::simd::{MAX_LANES, Scalar, Vector, copy_part, load, simd_level, store};
 
 /// The rows of a full tile.
 pub const ROWS: usize = 6;
@@ -177,7 +177,7 @@ unsafe fn write<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
                 sums[i][j].store_slice(&mut spilled[i][..lanes]);
             }
             // SAFETY: the caller's promise.
-            return unsafe { write_edge(&spilled, finish, out, column) };
+            return unsafe { write_edge(&mut spilled, finish, out, column) };
         }
         for i in 0..HEIGHT {
             let mut sum = sums[i][j];
@@ -198,17 +198,25 @@ unsafe fn write<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
 /// [`write`] for the last columns, which are less than a vector.
 #[inline(never)]
 unsafe fn write_edge<T: Scalar>(
-    sums: &[[T; MAX_LANES]],
+    sums: &mut [[T; MAX_LANES]],
     finish: Finish<'_, T>,
     out: &MatrixMut<'_, T>,
     first: usize,
 ) {
-    for (lane, column) in (first..out.columns).enumerate() {
-        for (row, sums) in sums.iter().enumerate() {
-            // SAFETY: the element is in bounds, and the caller owns the output.
-            let out = unsafe { &mut *out.at(row, column) };
-            let sum = if finish.accumulate { sums[lane] + *out } else { sums[lane] };
-            *out = finish.bias.map_or(sum, |bias| sum + bias[column]);
+    let len = out.columns - first;
+    let add = |sums: &mut [T], terms: &[T]| {
+        in_blocks!(len, [4, 1], |at| at.set(sums, at.of(sums) + at.of(terms)));
+    };
+    for (row, sums) in sums.iter_mut().enumerate() {
+        // SAFETY: these columns are in bounds, and the caller owns the output.
+        unsafe {
+            if finish.accumulate {
+                add(sums, std::slice::from_raw_parts(out.at(row, first), len));
+            }
+            if let Some(bias) = finish.bias {
+                add(sums, &bias[first..]);
+            }
+            copy_part(sums.as_ptr(), out.at(row, first), len);
         }
     }
 }

@@ -1,0 +1,111 @@
+//! The products of whole tensors: many matrices, or one whose long sum is cut into parts.
+
+use super::{Addend, Matrix, MatrixMut, TASK_WORK, multiply};
+use crate::cpu::reduce::fold_middle;
+use crate::cpu::simd::Scalar;
+use crate::cpu::tasks::{ELEMENT_WORK, share};
+use crate::cpu::walk::Walk;
+use crate::kernels::Fold;
+use crate::layout::Layout;
+use crate::shape::with_size;
+use crate::storage::Buffer;
+use crate::threads::available_threads;
+use crate::{Result, Tensor};
+
+/// One product for each index of the leading dims, which `a` and `b` share.
+pub fn batched<T: Scalar>(a: &Tensor<T>, b: &Tensor<T>, bias: Option<&Tensor<T>>) -> Result<Tensor<T>> {
+    let leading = a.rank() - 2;
+    let (rows, depth, columns) = (a.shape()[leading], a.shape()[leading + 1], b.shape()[leading + 1]);
+    let bias = bias.map(Tensor::try_contiguous).transpose()?;
+    let addend = bias.as_ref().map_or(Addend::Nothing, |bias| Addend::Bias(bias.dense_values()));
+    let mut result = Tensor::recycled(&with_size(a.shape(), leading + 1, columns))?;
+    let (out, size) = (result.storage_mut(), rows * columns);
+    if out.is_empty() {
+        return Ok(result);
+    }
+    if out.len() == size {
+        single(matrix_at(a, a.layout().offset), matrix_at(b, b.layout().offset), addend, out)?;
+        return Ok(result);
+    }
+
+    let corners = |x: &Tensor<T>| Layout {
+        shape: x.shape()[..leading].into(),
+        strides: x.strides()[..leading].into(),
+        offset: x.layout().offset,
+    };
+    let walk = Walk::new([&corners(a), &corners(b)]);
+    for_each_product(out, size, size.saturating_mul(depth), |number, out| {
+        let [a_offset, b_offset] = walk.offsets_at(number);
+        multiply(
+            matrix_at(a, a_offset),
+            matrix_at(b, b_offset),
+            addend,
+            MatrixMut::row_major(out, [rows, columns]),
+        );
+    });
+    Ok(result)
+}
+
+fn single<T: Scalar>(a: Matrix<'_, T>, b: Matrix<'_, T>, addend: Addend<'_, T>, out: &mut [T]) -> Result<()> {
+    let (shape @ [rows, columns], depth, parts) = ([a.rows, b.columns], a.columns, parts_of_sum(&a, &b));
+    if parts == 1 {
+        multiply(a, b, addend, MatrixMut::row_major(out, shape));
+        return Ok(());
+    }
+    let mut partial = Buffer::recycled(parts * out.len())?;
+    for_each_product(&mut partial, out.len(), out.len() * (depth / parts), |part, sums| {
+        let terms = part * depth / parts..(part + 1) * depth / parts;
+        multiply(
+            a.block(0..rows, terms.clone()),
+            b.block(terms, 0..columns),
+            Addend::Nothing,
+            MatrixMut::row_major(sums, shape),
+        );
+    });
+    fold_middle(Fold::Sum, &partial, parts, out.len(), out)?;
+    if let Addend::Bias(bias) = addend {
+        MatrixMut::row_major(out, shape).add_to_rows(bias);
+    }
+    Ok(())
+}
+
+/// Into how many parts to cut the sum, by shape alone.
+///
+/// A small weight's gradient sums over a batch whose rows are spread over the threads' caches. Adding
+/// up partial results then moves less than giving each thread all the rows would.
+fn parts_of_sum<T: Scalar>(a: &Matrix<'_, T>, b: &Matrix<'_, T>) -> usize {
+    const PARTS_BYTES: usize = 1 << 20;
+    let (size, depth) = (a.rows * b.columns, a.columns);
+    let is_over_batch = a.row_stride == 1 && b.column_stride == 1 && depth >= 128;
+    let is_small =
+        size <= depth.saturating_mul(a.rows + b.columns) / 2 && depth * (a.rows + b.columns) >= 8192;
+    if !(is_small && (is_over_batch || depth >= 1 << 15)) {
+        return 1;
+    }
+    1 << (depth / 256).clamp(2, 16).min(PARTS_BYTES / (size * size_of::<T>())).max(1).ilog2()
+}
+
+/// Calls `product` with the number and the place of each result of `size` elements in `out`.
+fn for_each_product<T: Scalar>(
+    out: &mut [T],
+    size: usize,
+    work: usize,
+    product: impl Fn(usize, &mut [T]) + Sync,
+) {
+    let (count, threads, work) = (out.len() / size, available_threads(), work.max(TASK_WORK / 16));
+    // Large products that would not share out evenly are better cut up one by one.
+    if count < 4 * threads && !count.is_multiple_of(threads) && work >= 64 * TASK_WORK {
+        return out.chunks_mut(size).enumerate().for_each(|(number, out)| product(number, out));
+    }
+    let per_task = (4 * TASK_WORK).div_ceil(work).min(count.div_ceil(2));
+    let tasks = (0..).step_by(per_task).zip(out.chunks_mut(per_task * size));
+    share(count.saturating_mul(work.max(size * ELEMENT_WORK)) / ELEMENT_WORK, tasks, |(first, out)| {
+        (first..).zip(out.chunks_mut(size)).for_each(|(number, out)| product(number, out));
+    });
+}
+
+/// The last two dims of `x`, starting at `offset` in its storage.
+pub fn matrix_at<T: Scalar>(x: &Tensor<T>, offset: usize) -> Matrix<'_, T> {
+    let last_two = |dims: &[usize]| *dims.last_chunk().expect("a matrix has two dims");
+    Matrix::strided(x.storage().get(offset..).unwrap_or_default(), last_two(x.shape()), last_two(x.strides()))
+}
