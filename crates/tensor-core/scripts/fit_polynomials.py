@@ -1,7 +1,7 @@
-"""Print src/cpu/coefficients.rs: Chebyshev fits behind the vector exp, ln, erf and erfc.
+"""Print src/cpu/math/coefficients.rs: the Chebyshev fits behind the vector functions.
 
 pip install mpmath
-python scripts/fit_polynomials.py > src/cpu/coefficients.rs && cargo fmt
+python scripts/fit_polynomials.py > src/cpu/math/coefficients.rs && cargo fmt
 """
 
 from collections.abc import Callable
@@ -13,12 +13,24 @@ mp.mp.dps = 60
 MARGIN = 1.001  # range reduction rounds, so arguments can pass the ends a little
 
 
+def emit_constants(name: str, meaning: str, single: list[Any], double: list[Any]) -> None:
+    print(f"\n/// {meaning}\npub const {name}: Constants = Constants {{")
+    print(f"single: &{[float(c) for c in single]}, double: &{[float(c) for c in double]} }};")
+
+
+def short_parts(value: Any, bits: int) -> list[Any]:
+    """Four numbers that add up to `value`. All but the last have at most `bits` bits."""
+    parts = []
+    for _ in range(3):
+        with mp.workprec(bits):
+            parts.append(+value)
+        value -= parts[-1]
+    return [*parts, value]
+
+
 def emit(name: str, meaning: str, f: Callable[[Any], Any], fits: list[tuple[Any, Any, int]]) -> None:
     """One polynomial for each float type, from its interval and its number of terms."""
-    print(f"\n/// {meaning}\npub const {name}: Polynomial = Polynomial {{")
-    for field, (low, high, terms) in zip(["single", "double"], fits, strict=True):
-        print(f"{field}: &{[float(c) for c in mp.chebyfit(f, [low, high], terms)]},")
-    print("};")
+    emit_constants(name, meaning, *(mp.chebyfit(f, [low, high], terms) for low, high, terms in fits))
 
 
 def scaled_erfc(u: Any) -> Any:
@@ -28,9 +40,9 @@ def scaled_erfc(u: Any) -> Any:
 
 def main() -> None:
     print("//! Written by `scripts/fit_polynomials.py`.\n")
-    print('#![allow(clippy::approx_constant, reason = "the fit for erf starts at 2/√π")]\n')
-    print("/// Coefficients, highest power first, for `f32` and for `f64`.")
-    print("pub struct Polynomial { pub single: &'static [f64], pub double: &'static [f64] }")
+    print('#![allow(clippy::approx_constant, reason = "some terms lie near well-known constants")]\n')
+    print("/// Numbers for `f32` and for `f64`. A polynomial has its highest power first.")
+    print("pub struct Constants { pub single: &'static [f64], pub double: &'static [f64] }")
     r = MARGIN * mp.log(2) / 2
     emit(
         "EXP",
@@ -56,6 +68,31 @@ def main() -> None:
         "`erfc(x) exp(x²) (x + 3)` as a function of `(x - 3) / (x + 3)`, from 0 until erfc underflows.",
         scaled_erfc,
         [(-1, 7.1 / 13.1, 10), (-1, 24.3 / 30.3, 22)],
+    )
+    z = (1.01 * mp.pi / 4) ** 2
+    emit(
+        "SIN",
+        "`(sin(r) - r) / r³` as a function of `r²`, for `|r| <= π/4`.",
+        lambda z: (mp.sin(mp.sqrt(z)) / mp.sqrt(z) - 1) / z,
+        [(0, z, 3), (0, z, 6)],
+    )
+    emit(
+        "COS",
+        "`(cos(r) - 1) / r²` as a function of `r²`, for `|r| <= π/4`.",
+        lambda z: (mp.cos(mp.sqrt(z)) - 1) / z,
+        [(0, z, 4), (0, z, 7)],
+    )
+    emit(
+        "ATAN",
+        "`(atan(t) - t) / t³` as a function of `t²`, for `|t| <= 1`.",
+        lambda z: (mp.atan(mp.sqrt(z)) / mp.sqrt(z) - 1) / z,
+        [(0, 1, 9), (0, 1, 21)],
+    )
+    emit_constants(
+        "HALF_PI",
+        "Parts of π/2 whose products with a number of 13 bits are exact.",
+        short_parts(mp.pi / 2, 11),
+        short_parts(mp.pi / 2, 40),
     )
 
 

@@ -1,5 +1,6 @@
 //! The types that a tensor can hold.
 
+use std::any::Any;
 use std::fmt::{self, Debug, Display};
 
 use half::{bf16, f16};
@@ -62,6 +63,9 @@ mod sealed {
     use super::{Arithmetic, Movement};
 
     pub trait Element: Sized {
+        /// An integer that sorts as the value does, with NaN last.
+        fn sort_key(self) -> u64;
+
         fn movement() -> &'static dyn Movement<Self>
         where
             Self: super::Element;
@@ -72,6 +76,15 @@ mod sealed {
         where
             Self: super::Float;
     }
+}
+
+const SIGN: u64 = 1 << 63;
+
+#[inline(always)]
+fn float_sort_key(value: f64) -> u64 {
+    // Adding zero makes -0 and 0 one number.
+    let bits = (value + 0.0).to_bits();
+    if value.is_nan() { u64::MAX } else { bits ^ ((bits as i64 >> 63) as u64 | SIGN) }
 }
 
 macro_rules! element {
@@ -91,6 +104,15 @@ macro_rules! element {
         }
 
         impl sealed::Element for $type {
+            #[inline(always)]
+            fn sort_key(self) -> u64 {
+                // Not every `i64` is an `f64`.
+                match (&self as &dyn Any).downcast_ref::<i64>() {
+                    Some(&integer) => (integer as u64) ^ SIGN,
+                    None => float_sort_key(self.as_f64()),
+                }
+            }
+
             #[inline(never)]
             fn movement() -> &'static dyn Movement<Self> {
                 &Cpu

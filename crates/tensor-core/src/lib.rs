@@ -15,6 +15,10 @@
 
 #![deny(unsafe_code)]
 
+// First, because the modules below use its macros.
+#[macro_use]
+pub mod formula;
+
 #[allow(unsafe_code, reason = "the CPU device")]
 mod cpu;
 mod device;
@@ -22,8 +26,6 @@ mod display;
 mod element;
 mod error;
 mod file;
-#[macro_use]
-pub mod formula;
 mod kernels;
 mod layout;
 mod ops;

@@ -1,9 +1,7 @@
-//! Kernels that follow or produce indices. Their callers have checked that each index is in range.
-
-use std::cmp::Ordering;
+//! Kernels that follow indices. Their callers have checked that each index is in range.
 
 use super::simd::Scalar;
-use super::tasks::{TASK_ELEMENTS, rows_per_task};
+use super::tasks::TASK_ELEMENTS;
 use super::walk::{Walk, read_run};
 use crate::layout::Layout;
 use crate::shape::with_size;
@@ -51,47 +49,4 @@ pub fn scatter_add<T: Scalar>(target: &mut Tensor<T>, dim: usize, index: &Tensor
             sums[place] += terms[term + i * term_stride];
         }
     });
-}
-
-pub fn rank_rows<T: Element>(x: &Tensor<T>, count: usize, descending: bool) -> Result<Tensor<i64>> {
-    let x = x.try_contiguous()?;
-    let last = x.rank() - 1;
-    let mut ranks = Tensor::recycled(&with_size(x.shape(), last, count))?;
-    if ranks.numel() == 0 {
-        return Ok(ranks);
-    }
-    let row_len = x.shape()[last];
-    let rows = rows_per_task(row_len);
-    let tasks = x.dense_values().chunks(rows * row_len).zip(ranks.storage_mut().chunks_mut(rows * count));
-    parallel_each(tasks, |(values, ranks)| {
-        let mut entries = Vec::new();
-        for (row, ranks) in values.chunks(row_len).zip(ranks.chunks_mut(count)) {
-            rank_row(row, ranks, descending, &mut entries);
-        }
-    });
-    Ok(ranks)
-}
-
-fn rank_row<T: Element>(row: &[T], ranks: &mut [i64], descending: bool, entries: &mut Vec<(T, i64)>) {
-    let order = |a: &(T, i64), b: &(T, i64)| {
-        let by_value = if descending { nan_last(&b.0, &a.0) } else { nan_last(&a.0, &b.0) };
-        by_value.then(a.1.cmp(&b.1))
-    };
-    let all = row.iter().copied().zip(0..);
-    if let [first] = ranks {
-        *first = all.min_by(order).expect("the row is not empty").1;
-        return;
-    }
-    entries.clear();
-    entries.extend(all);
-    if ranks.len() < row.len() {
-        entries.select_nth_unstable_by(ranks.len(), order);
-    }
-    entries[..ranks.len()].sort_unstable_by(order);
-    ranks.iter_mut().zip(entries.iter()).for_each(|(rank, entry)| *rank = entry.1);
-}
-
-#[inline(always)]
-fn nan_last<T: Element>(a: &T, b: &T) -> Ordering {
-    a.partial_cmp(b).unwrap_or_else(|| a.as_f64().is_nan().cmp(&b.as_f64().is_nan()))
 }

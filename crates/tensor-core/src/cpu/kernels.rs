@@ -3,7 +3,9 @@
 use std::any::Any;
 
 use super::simd::Scalar;
-use super::{attention, conv, copy, gemm, index, map, mixed, norm, pool, random, recurrent, reduce, softmax};
+use super::{
+    attention, conv, copy, gemm, index, map, mixed, norm, pool, random, recurrent, reduce, softmax, sort,
+};
 use crate::formula::{Comparison, Map};
 use crate::fused::{Attention, Convolution, Norm, Pooling, Recurrence, RecurrenceGradients};
 use crate::kernels::{Arithmetic, Distribution, Fold, Images, Movement, Sequences, SoftmaxForm};
@@ -34,7 +36,7 @@ impl<T: Element> Movement<T> for Cpu {
     }
 
     fn rank_rows(&self, x: &Tensor<T>, count: usize, descending: bool) -> Result<Tensor<i64>> {
-        index::rank_rows(x, count, descending)
+        sort::rank_rows(x, count, descending)
     }
 }
 

@@ -5,30 +5,19 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 use fearless_simd::prelude::*;
 
 use super::math;
-use super::simd::{MAX_LANES, Scalar, Vector};
+use super::simd::{Scalar, Vector};
 use crate::formula::{Comparison, Real, Test};
 
 #[derive(Clone, Copy)]
 pub struct Lanes<T: Scalar, S: Simd>(pub Vector<T, S>);
 
+/// One truth value for each lane.
+pub type Mask<T, S> = <Vector<T, S> as SimdBase<S>>::Mask;
+
 impl<T: Scalar, S: Simd> Lanes<T, S> {
-    pub const LEN: usize = Vector::<T, S>::LEN;
-
     #[inline(always)]
-    pub fn splat(simd: S, value: T) -> Self {
-        Self(Vector::<T, S>::splat(simd, value))
-    }
-
-    /// The first [`LEN`](Self::LEN) of `values`.
-    #[inline(always)]
-    pub fn load(simd: S, values: &[T]) -> Self {
-        Self(Vector::<T, S>::from_slice(simd, &values[..Self::LEN]))
-    }
-
-    /// Overwrites the first [`LEN`](Self::LEN) of `values`.
-    #[inline(always)]
-    pub fn store(self, values: &mut [T]) {
-        self.0.store_slice(&mut values[..Self::LEN]);
+    pub fn splat(simd: S, value: f64) -> Self {
+        Self(Vector::<T, S>::splat(simd, T::from_f64(value)))
     }
 
     /// `self * factor + term`, fused where the CPU can.
@@ -42,84 +31,30 @@ impl<T: Scalar, S: Simd> Lanes<T, S> {
         Self(self.0.copysign(other.0))
     }
 
-    /// For the functions that have no vector form here.
+    /// Keeps NaN, and is faster than two selects.
     #[inline(always)]
-    fn lane_by_lane(mut self, other: Self, function: fn(T, T) -> T) -> Self {
+    pub fn clamp(self, min: f64, max: f64) -> Self {
+        Self(self.0.clamp(self.constant(min).0, self.constant(max).0))
+    }
+
+    /// This value in the lanes of `mask`, and in the others `function` of the two arguments.
+    #[inline(always)]
+    pub fn where_else(self, mask: Mask<T, S>, arguments: [Self; 2], function: fn(T, T) -> T) -> Self {
+        #[cold]
         #[inline(never)]
-        fn apply<T: Copy>(values: &mut [T], others: &[T], function: fn(T, T) -> T) {
-            values.iter_mut().zip(others).for_each(|(value, &other)| *value = function(*value, other));
+        fn replace<T: Copy>(values: &mut [T], kept: u64, [a, b]: [&[T]; 2], function: fn(T, T) -> T) {
+            for lane in (0..values.len()).filter(|lane| kept >> lane & 1 == 0) {
+                values[lane] = function(a[lane], b[lane]);
+            }
         }
-        apply(self.0.as_mut_slice(), other.0.as_slice(), function);
-        self
+        if mask.all_true() {
+            return self;
+        }
+        let (mut values, [a, b]) = (self.0, arguments);
+        replace(values.as_mut_slice(), mask.to_bitmask(), [a.0.as_slice(), b.0.as_slice()], function);
+        Self(values)
     }
 }
-
-/// Replaces each value by `function` of it. The closure must be `#[inline(always)]`.
-#[inline(always)]
-pub fn transform<T: Scalar, S: Simd>(
-    simd: S,
-    values: &mut [T],
-    function: impl Fn(Lanes<T, S>) -> Lanes<T, S>,
-) {
-    let mut vectors = values.chunks_exact_mut(Lanes::<T, S>::LEN);
-    for vector in &mut vectors {
-        function(Lanes::load(simd, vector)).store(vector);
-    }
-    let tail = vectors.into_remainder();
-    if !tail.is_empty() {
-        let mut padded = [T::zero(); MAX_LANES];
-        padded[..tail.len()].copy_from_slice(tail);
-        function(Lanes::load(simd, &padded)).store(&mut padded);
-        tail.copy_from_slice(&padded[..tail.len()]);
-    }
-}
-
-/// Applies `function` to slices of one length. It must be `#[inline(always)]`.
-#[inline(always)]
-pub fn map_lanes<T: Scalar, S: Simd, const INPUTS: usize, const OUTPUTS: usize>(
-    simd: S,
-    inputs: [&[T]; INPUTS],
-    outputs: [&mut [T]; OUTPUTS],
-    function: impl Fn([Lanes<T, S>; INPUTS]) -> [Lanes<T, S>; OUTPUTS],
-) {
-    let (len, lanes) = (inputs[0].len(), Lanes::<T, S>::LEN);
-    let mut padded = [T::zero(); MAX_LANES];
-    let mut values = [Lanes::splat(simd, T::zero()); INPUTS];
-    for start in (0..len / lanes).map(|vector| vector * lanes) {
-        for i in 0..INPUTS {
-            values[i] = Lanes::load(simd, &inputs[i][start..]);
-        }
-        let results = function(values);
-        for i in 0..OUTPUTS {
-            results[i].store(&mut outputs[i][start..]);
-        }
-    }
-    if let tail @ 1.. = len % lanes {
-        for (value, input) in values.iter_mut().zip(inputs) {
-            padded[..tail].copy_from_slice(&input[len - tail..]);
-            *value = Lanes::load(simd, &padded);
-        }
-        for (result, output) in function(values).into_iter().zip(outputs) {
-            result.store(&mut padded);
-            output[len - tail..].copy_from_slice(&padded[..tail]);
-        }
-    }
-}
-
-/// [`map_lanes`] for a formula that is a plain function, perhaps with one setting.
-macro_rules! map_slices {
-    ($simd:ident, $formula:path, $inputs:tt => $outputs:tt $(, $setting:expr)?) => {
-        $crate::cpu::lanes::map_lanes(
-            $simd,
-            $inputs,
-            $outputs,
-            #[inline(always)]
-            |values| $formula($($setting,)? values),
-        )
-    };
-}
-
-pub(super) use map_slices;
 
 macro_rules! functions {
     ($($method:ident => |$x:ident| $value:expr,)+) => {$(
@@ -141,17 +76,19 @@ impl<T: Scalar, S: Simd> Real for Lanes<T, S> {
         expm1 => |x| math::expm1(x),
         ln => |x| math::ln(x),
         log1p => |x| math::log1p(x),
+        log2 => |x| math::log2(x),
+        log10 => |x| math::log10(x),
         tanh => |x| math::tanh(x),
         sigmoid => |x| ((-x).exp() + 1.0).recip(),
         erf => |x| math::erf(x),
         erfc => |x| math::erfc(x),
-        sin => |x| x.lane_by_lane(x, |x, _| x.sin()),
-        cos => |x| x.lane_by_lane(x, |x, _| x.cos()),
+        sin => |x| math::sin(x),
+        cos => |x| math::cos(x),
     }
 
     #[inline(always)]
     fn constant(self, value: f64) -> Self {
-        Self::splat(self.0.token(), T::from_f64(value))
+        Self::splat(self.0.token(), value)
     }
 
     #[inline(always)]
@@ -169,12 +106,12 @@ impl<T: Scalar, S: Simd> Real for Lanes<T, S> {
 
     #[inline(always)]
     fn atan2(self, x: Self) -> Self {
-        self.lane_by_lane(x, T::atan2)
+        math::atan2(self, x)
     }
 
     #[inline(always)]
     fn pow(self, exponent: Self) -> Self {
-        self.lane_by_lane(exponent, T::powf)
+        math::pow(self, exponent)
     }
 
     #[inline(always)]
@@ -183,6 +120,7 @@ impl<T: Scalar, S: Simd> Real for Lanes<T, S> {
             1.0 => self,
             2.0 => self * self,
             3.0 => self * self * self,
+            4.0 => (self * self) * (self * self),
             0.5 => self.sqrt(),
             -0.5 => self.sqrt().recip(),
             -1.0 => self.recip(),

@@ -8,7 +8,6 @@ mod blocks;
 mod simd;
 
 mod attention;
-mod coefficients;
 mod conv;
 mod copy;
 mod gemm;
@@ -24,6 +23,8 @@ mod random;
 mod recurrent;
 mod reduce;
 mod softmax;
+mod sort;
+mod span;
 mod tasks;
 mod traversal;
 mod walk;

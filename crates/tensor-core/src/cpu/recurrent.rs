@@ -4,8 +4,8 @@
 //! The weight is packed once for all steps.
 
 use super::gemm::{Addend, Matrix, MatrixMut, Packed, matrix_at};
-use super::lanes::map_slices;
 use super::simd::Scalar;
+use super::span::Slices;
 use crate::formula::cell;
 use crate::fused::{Cell, Recurrence, RecurrenceGradients, Scan};
 use crate::storage::Buffer;
@@ -97,22 +97,25 @@ fn step<T: Scalar>(
     state: &mut [T],
 ) {
     let [old_hidden, extra] = split_mut(before);
-    vectorized!(|simd| match cell {
+    match cell {
         Cell::Lstm => {
             let ([xi, xf, xg, xo], [hi, hf, hg, ho]) = (split(input), split(share));
             let ([i, f, g, o], [hidden, cell]) = (split_mut(gates), split_mut(state));
-            map_slices!(simd, cell::lstm, [xi, xf, xg, xo, hi, hf, hg, ho, &*extra] => [i, f, g, o, cell, hidden]);
+            cell::lstm(Slices {
+                inputs: [xi, xf, xg, xo, hi, hf, hg, ho, &*extra],
+                outputs: [i, f, g, o, cell, hidden],
+            });
         }
         Cell::Gru => {
             let ([xr, xz, xn], [hr, hz, hn], [r, z, n]) = (split(input), split(share), split_mut(gates));
             extra.copy_from_slice(hn);
-            map_slices!(simd, cell::gru, [xr, xz, xn, hr, hz, hn, &*old_hidden] => [r, z, n, state]);
+            cell::gru(Slices { inputs: [xr, xz, xn, hr, hz, hn, &*old_hidden], outputs: [r, z, n, state] });
         }
         Cell::Tanh | Cell::Relu => {
-            map_slices!(simd, cell::elman, [input, share] => [&mut *state], cell == Cell::Relu);
+            cell::elman(cell == Cell::Relu, Slices { inputs: [input, share], outputs: [&mut *state] });
             gates.copy_from_slice(state);
         }
-    });
+    }
 }
 
 pub fn backward<T: Scalar>(recurrence: &Recurrence<T>, grad: &[T]) -> Result<RecurrenceGradients<T>> {
@@ -177,24 +180,33 @@ fn step_backward<T: Scalar>(
     [input_grad, share_grad, state_grad]: [&mut [T]; 3],
 ) {
     let [old_hidden, extra] = split(before);
-    vectorized!(|simd| match cell {
+    match cell {
         Cell::Lstm => {
             let ([i, f, g, o], [hidden, cell]) = (split(gates), split(incoming));
             let ([di, df, dg, d_o], [old_hidden, old_cell]) = (split_mut(input_grad), split_mut(state_grad));
-            map_slices!(simd, cell::lstm_gradient, [i, f, g, o, extra, hidden, cell] => [di, df, dg, d_o, old_cell]);
+            cell::lstm_gradient(Slices {
+                inputs: [i, f, g, o, extra, hidden, cell],
+                outputs: [di, df, dg, d_o, old_cell],
+            });
             old_hidden.fill(T::zero());
         }
         Cell::Gru => {
             let ([r, z, n], [dr, dz, dn]) = (split(gates), split_mut(input_grad));
             let (shared, candidate) = share_grad.split_at_mut(2 * incoming.len());
-            map_slices!(simd, cell::gru_gradient, [r, z, n, extra, old_hidden, incoming] => [dr, dz, dn, candidate, state_grad]);
+            cell::gru_gradient(Slices {
+                inputs: [r, z, n, extra, old_hidden, incoming],
+                outputs: [dr, dz, dn, candidate, state_grad],
+            });
             shared.copy_from_slice(&input_grad[..shared.len()]);
         }
         Cell::Tanh | Cell::Relu => {
-            map_slices!(simd, cell::elman_gradient, [gates, incoming] => [input_grad], cell == Cell::Relu);
+            cell::elman_gradient(
+                cell == Cell::Relu,
+                Slices { inputs: [gates, incoming], outputs: [input_grad] },
+            );
             state_grad.fill(T::zero());
         }
-    });
+    }
 }
 
 fn nth<T>(values: &[T], n: usize, len: usize) -> &[T] {

@@ -2,10 +2,9 @@
 //!
 //! The exponential runs over many rows at once, so that short rows fill the vectors too.
 
-use super::lanes::transform;
 use super::reduce::sum_row;
 use super::simd::Scalar;
-use crate::formula::Real;
+use super::span::InPlace;
 use crate::kernels::{Fold, SoftmaxForm};
 use crate::threads::parallel_each;
 use crate::{Result, Tensor};
@@ -102,12 +101,7 @@ fn shifted_exp<T: Scalar>(rows: &[T], row_len: usize, out: &mut [T]) {
 }
 
 pub fn exp_in_place<T: Scalar>(values: &mut [T]) {
-    vectorized!(|simd| transform(
-        simd,
-        values,
-        #[inline(always)]
-        |x| x.exp()
-    ));
+    formula!(InPlace(values), (), |x| [x.exp()]);
 }
 
 #[inline(always)]

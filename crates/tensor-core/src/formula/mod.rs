@@ -23,7 +23,7 @@ macro_rules! formula {
             }
         }
 
-        $evaluator.evaluate(Body($($capture),*))
+        $crate::formula::Evaluator::evaluate($evaluator, Body($($capture),*))
     }};
 }
 

@@ -45,6 +45,8 @@ pub trait Real:
     fn expm1(self) -> Self;
     fn ln(self) -> Self;
     fn log1p(self) -> Self;
+    fn log2(self) -> Self;
+    fn log10(self) -> Self;
     fn tanh(self) -> Self;
     fn sigmoid(self) -> Self;
     fn erf(self) -> Self;

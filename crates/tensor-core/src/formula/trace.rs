@@ -71,7 +71,7 @@ impl Real for Traced<'_> {
     recorded_as_one_op! {
         abs => Abs, floor => Floor, round => Round, sqrt => Sqrt, exp => Exp, expm1 => Expm1,
         ln => Ln, log1p => Log1p, tanh => Tanh, sigmoid => Sigmoid, erf => Erf, erfc => Erfc,
-        sin => Sin, cos => Cos
+        log2 => Log2, log10 => Log10, sin => Sin, cos => Cos
     }
 
     fn constant(self, value: f64) -> Self {

@@ -1,6 +1,6 @@
 //! Functions of one number, each beside its derivative.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LN_10, LOG2_E, LOG10_E};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LN_10};
 
 use super::{Evaluator, Real};
 
@@ -107,9 +107,9 @@ unary_formulas! {
     /// `ln(1 + x)`
     log1p = Log1p: |x| x.log1p(), Input => |g, x| g / (x + 1.0);
     /// The base-2 logarithm.
-    log2 = Log2: |x| exact_at_powers(x, x.ln() * LOG2_E, 2.0), Input => |g, x| g / (x * LN_2);
+    log2 = Log2: |x| x.log2(), Input => |g, x| g / (x * LN_2);
     /// The base-10 logarithm.
-    log10 = Log10: |x| exact_at_powers(x, x.ln() * LOG10_E, 10.0), Input => |g, x| g / (x * LN_10);
+    log10 = Log10: |x| x.log10(), Input => |g, x| g / (x * LN_10);
     /// The error function.
     erf = Erf: |x| x.erf(), Input => |g, x| g * (-(x * x)).exp() * FRAC_2_SQRT_PI;
     /// `1 - erf(x)`
@@ -243,13 +243,4 @@ fn asinh<R: Real>(x: R) -> R {
     let size = x.abs();
     let moderate = (size + x * x / ((x * x + 1.0).sqrt() + 1.0)).log1p();
     size.gt(1e9).select(size.ln() + LN_2, moderate) * x.sign()
-}
-
-/// Makes `log2(8)` exactly 3, as programs that round the result expect.
-#[inline(always)]
-fn exact_at_powers<R: Real>(x: R, logarithm: R, base: f64) -> R {
-    let whole = logarithm.round();
-    // Move by two ULP at most: a subnormal power rounds to an `x` whose logarithm is far from whole.
-    let snapped = (whole + (logarithm - whole) * 0.2).eq(whole).select(whole, logarithm);
-    x.constant(base).pow(whole).eq(x).select(snapped, logarithm)
 }

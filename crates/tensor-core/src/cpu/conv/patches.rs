@@ -155,7 +155,10 @@ fn copy_runs<T: Copy>(source: &[T], target: &mut [T], [from_step, to_step]: [usi
     );
     if blocks > 8 {
         let sources = (0..).step_by(from_step).map(|start| &source[start..][..len]);
-        return target.chunks_mut(to_step).zip(sources).for_each(|(row, run)| row[..len].copy_from_slice(run));
+        return target
+            .chunks_mut(to_step)
+            .zip(sources)
+            .for_each(|(row, run)| row[..len].copy_from_slice(run));
     }
     // Block by block, so that the inner loop is a single move.
     for start in (0..blocks).map(|block| block * BLOCK) {

@@ -1,15 +1,15 @@
 //! Written by `scripts/fit_polynomials.py`.
 
-#![allow(clippy::approx_constant, reason = "the fit for erf starts at 2/√π")]
+#![allow(clippy::approx_constant, reason = "some terms lie near well-known constants")]
 
-/// Coefficients, highest power first, for `f32` and for `f64`.
-pub struct Polynomial {
+/// Numbers for `f32` and for `f64`. A polynomial has its highest power first.
+pub struct Constants {
     pub single: &'static [f64],
     pub double: &'static [f64],
 }
 
 /// `(exp(r) - 1 - r) / r²` for `|r| <= ln(2) / 2`.
-pub const EXP: Polynomial = Polynomial {
+pub const EXP: Constants = Constants {
     single: &[0.0013926250831497611, 0.008363232883682618, 0.04166655421298415, 0.16666576666119928, 0.5],
     double: &[
         2.5100472505694996e-08,
@@ -26,7 +26,7 @@ pub const EXP: Polynomial = Polynomial {
 };
 
 /// `(2 atanh(s) / s - 2) / s²` as a function of `s²`, for `|s| <= (√2 - 1) / (√2 + 1)`.
-pub const LN: Polynomial = Polynomial {
+pub const LN: Constants = Constants {
     single: &[0.29580985929974424, 0.39988757716604845, 0.6666668509542907],
     double: &[
         0.14617807153417325,
@@ -40,7 +40,7 @@ pub const LN: Polynomial = Polynomial {
 };
 
 /// `erf(x) / x` as a function of `x²`, for `|x| <= 1/2`.
-pub const ERF: Polynomial = Polynomial {
+pub const ERF: Constants = Constants {
     single: &[
         0.004719082567218814,
         -0.026757732735015517,
@@ -62,7 +62,7 @@ pub const ERF: Polynomial = Polynomial {
 };
 
 /// `erfc(x) exp(x²) (x + 3)` as a function of `(x - 3) / (x + 3)`, from 0 until erfc underflows.
-pub const ERFC: Polynomial = Polynomial {
+pub const ERFC: Constants = Constants {
     single: &[
         -0.00033402980284484834,
         -0.0004996759430117625,
@@ -99,4 +99,75 @@ pub const ERFC: Polynomial = Polynomial {
         -0.8833944531698824,
         1.0740069070883398,
     ],
+};
+
+/// `(sin(r) - r) / r³` as a function of `r²`, for `|r| <= π/4`.
+pub const SIN: Constants = Constants {
+    single: &[-0.000195828306788358, 0.008332724613783694, -0.16666664539365847],
+    double: &[
+        1.5915309183057952e-10,
+        -2.5051092308431318e-08,
+        2.7557315910939e-06,
+        -0.00019841269836385435,
+        0.0083333333333307,
+        -0.16666666666666666,
+    ],
+};
+
+/// `(cos(r) - 1) / r²` as a function of `r²`, for `|r| <= π/4`.
+pub const COS: Constants = Constants {
+    single: &[2.4457042963646783e-05, -0.0013887536609763352, 0.04166664966197666, -0.4999999996656692],
+    double: &[
+        -1.1365942454032322e-11,
+        2.0875851505773207e-09,
+        -2.755731534181856e-07,
+        2.4801587293040553e-05,
+        -0.0013888888888879927,
+        0.04166666666666663,
+        -0.5,
+    ],
+};
+
+/// `(atan(t) - t) / t³` as a function of `t²`, for `|t| <= 1`.
+pub const ATAN: Constants = Constants {
+    single: &[
+        -0.002386997316724113,
+        0.013507771427020535,
+        -0.03587153898204336,
+        0.06250169444749563,
+        -0.08656880430154522,
+        0.11033764115313455,
+        -0.14278568748210602,
+        0.1999973932983558,
+        -0.3333333173306352,
+    ],
+    double: &[
+        -1.1832505417555692e-05,
+        0.0001368724853148122,
+        -0.0007518472526973822,
+        0.002622977891906089,
+        -0.006575683344151699,
+        0.012756172907694298,
+        -0.020238706986393514,
+        0.027567942297344678,
+        -0.033750132001619734,
+        0.03872640214042632,
+        -0.04308119655330471,
+        0.04752086773576656,
+        -0.05261265735709454,
+        0.05882074956371294,
+        -0.06666636435777692,
+        0.07692305354678655,
+        -0.09090908969557403,
+        0.11111111107234799,
+        -0.14285714285648404,
+        0.19999999999999554,
+        -0.3333333333333333,
+    ],
+};
+
+/// Parts of π/2 whose products with a number of 13 bits are exact.
+pub const HALF_PI: Constants = Constants {
+    single: &[1.5703125, 0.0004837512969970703, 7.549533620476723e-08, 2.563344151594519e-12],
+    double: &[1.5707963267941523, 7.443547480488527e-13, -1.9034889620184544e-25, -8.722055577284117e-38],
 };

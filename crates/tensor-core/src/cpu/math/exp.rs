@@ -1,0 +1,72 @@
+//! The exponential, and the functions that are a step away from it.
+
+use std::f64::consts::{LN_2, LOG2_E};
+
+use fearless_simd::prelude::*;
+
+use super::coefficients::EXP;
+use super::{LN_2_HEAD, LN_2_TAIL, horner, integer_grid, nearest_integer};
+use crate::cpu::lanes::Lanes;
+use crate::cpu::simd::{Scalar, Vector};
+use crate::formula::Real;
+
+/// Within 2 ULP.
+#[inline(always)]
+pub fn exp<T: Scalar, S: Simd>(x: Lanes<T, S>) -> Lanes<T, S> {
+    let limit = overflow_point::<T>();
+    let (n, excess) = reduce(x.clamp(-1.2 * limit, limit));
+    scale(n, excess)
+}
+
+/// `2ⁿ exp(x)`, for a whole `n` and a small `x`.
+#[inline(always)]
+pub(super) fn exp_scaled<T: Scalar, S: Simd>(n: Lanes<T, S>, x: Lanes<T, S>) -> Lanes<T, S> {
+    let ((more, excess), limit) = (reduce(x), 1.5 * f64::from(T::EXPONENT_BIAS));
+    scale((n + more).clamp(-limit, limit), excess)
+}
+
+/// `2ⁿ (1 + excess)`, in two factors, because `2ⁿ` itself may be out of range when the result is not.
+#[inline(always)]
+fn scale<T: Scalar, S: Simd>(n: Lanes<T, S>, excess: Lanes<T, S>) -> Lanes<T, S> {
+    let half = nearest_integer(n * 0.5);
+    let first = power_of_two(half);
+    excess.mul_add(first, first) * power_of_two(n - half)
+}
+
+/// Within 3 ULP.
+#[inline(always)]
+pub fn expm1<T: Scalar, S: Simd>(x: Lanes<T, S>) -> Lanes<T, S> {
+    let (n, excess) = reduce(x.clamp(-40.0, overflow_point::<T>()));
+    let half_power = power_of_two(n - 1.0);
+    n.eq(0.0).select(excess, half_power.mul_add(excess, half_power - 0.5) * 2.0)
+}
+
+/// Within 4 ULP.
+#[inline(always)]
+pub fn tanh<T: Scalar, S: Simd>(x: Lanes<T, S>) -> Lanes<T, S> {
+    let (n, excess) = reduce(x.abs().clamp(0.0, 20.0) * 2.0);
+    let power = power_of_two(n);
+    let expm1 = power.mul_add(excess, power - 1.0);
+    (expm1 / (expm1 + 2.0)).with_sign_of(x)
+}
+
+/// `n` and `excess` such that `exp(x) = 2ⁿ (1 + excess)`.
+#[inline(always)]
+fn reduce<T: Scalar, S: Simd>(x: Lanes<T, S>) -> (Lanes<T, S>, Lanes<T, S>) {
+    let n = nearest_integer(x * LOG2_E);
+    let r = n.mul_add(n.constant(-LN_2_TAIL), n.mul_add(n.constant(-LN_2_HEAD), x));
+    (n, (r * r).mul_add(horner(r, &EXP), r))
+}
+
+/// Just past the largest argument whose exponential is finite.
+#[inline(always)]
+fn overflow_point<T: Scalar>() -> f64 {
+    (f64::from(T::EXPONENT_BIAS) + 1.25) * LN_2
+}
+
+/// `2ⁿ` for a whole `n` in the normal range.
+#[inline(always)]
+fn power_of_two<T: Scalar, S: Simd>(n: Lanes<T, S>) -> Lanes<T, S> {
+    let biased_in_low_bits = n + (integer_grid::<T>() + f64::from(T::EXPONENT_BIAS));
+    Lanes(Vector::<T, S>::from_bits(biased_in_low_bits.0.to_bits() << T::MANTISSA_BITS))
+}
