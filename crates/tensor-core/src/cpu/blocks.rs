@@ -9,7 +9,7 @@ use std::ops::{Add, Mul, Sub};
 macro_rules! in_blocks {
     ($len:expr, [$($width:literal),+], |$at:ident| $body:expr) => {{
         let mut start = 0;
-        $(while start + $width <= $len {
+        $(while $len - start >= $width {
             let $at = $crate::cpu::blocks::At::<$width>(start);
             $body;
             start += $width;

@@ -1,4 +1,4 @@
-//! Holds the vector functions to the bounds that `src/cpu/math.rs` states, and each element-wise
+//! Holds the vector functions to the bounds that `src/cpu/math` states, and each element-wise
 //! function to the C library's special values.
 
 use tensor_core::{Element, Float, Generator, Tensor};
@@ -63,16 +63,49 @@ bounds! {
     tanh: f64::tanh, |_| 4.0;
     ln: f64::ln, |_| 2.0;
     log1p: f64::ln_1p, |_| 3.0;
+    log2: f64::log2, |_| 3.0;
+    log10: f64::log10, |_| 3.0;
+    sin: f64::sin, |_| 3.0;
+    cos: f64::cos, |_| 3.0;
+    atan: f64::atan, |_| 4.0;
     erf: libm::erf, |_| 4.0;
     erfc: libm::erfc, |x| 6.0 + x.clamp(0.0, 30.0).powi(2);
+}
+
+#[test]
+fn pow() {
+    fn check<T: Float>() {
+        // Exact in `f32`, so that the reference raises to the same power.
+        assert_bound::<T>(|x| x.powf(0.3125), |x| x.powf(0.3125), |_| 2.4);
+        assert_bound::<T>(|x| x.powf(-1.6875), |x| x.powf(-1.6875), |_| 3.7);
+        assert_bound::<T>(|x| x.powf(f64::from(7.9_f32)), |x| x.powf(f64::from(7.9_f32)), |_| 9.9);
+        assert_bound::<T>(|x| x.powf(7.0), |x| x.powf(7.0), |_| 1.0);
+    }
+    check::<f32>();
+    check::<f64>();
+}
+
+#[test]
+fn atan2_in_every_quadrant_and_at_its_special_points() {
+    fn check<T: Float>() {
+        let sizes = [0.0, 1e-30, 0.3, 1.0, 7.0, 1e30, f64::INFINITY, f64::NAN];
+        let points =
+            Tensor::from_vec(sizes.iter().flat_map(|&x| [x, -x]).collect(), [16]).unwrap().cast::<T>();
+        let angles = points.unsqueeze(1).unwrap().atan2(&points).unwrap().to_vec();
+        let points = points.cast::<f64>().to_vec();
+        for (position, angle) in angles.into_iter().enumerate() {
+            let (y, x) = (points[position / 16], points[position % 16]);
+            assert!(ulps(angle, y.atan2(x)) <= 4.0, "atan2({y}, {x}) is {angle}");
+        }
+    }
+    check::<f32>();
+    check::<f64>();
 }
 
 /// The functions that are composed from those above keep their digits too, near zero and far out.
 #[test]
 fn composed_functions_lose_few_digits() {
     fn check<T: Float>() {
-        assert_bound::<T>(Tensor::log2, f64::log2, |_| 4.0);
-        assert_bound::<T>(Tensor::log10, f64::log10, |_| 4.0);
         assert_bound::<T>(Tensor::sinh, f64::sinh, |_| 8.0);
         assert_bound::<T>(Tensor::cosh, f64::cosh, |_| 8.0);
         assert_bound::<T>(Tensor::asinh, libm::asinh, |_| 8.0);
