@@ -13,7 +13,9 @@ macro_rules! families {
     };
 }
 
+mod attention;
 mod binary;
+mod checkpoint;
 mod create;
 mod images;
 mod index;
@@ -22,12 +24,16 @@ mod losses;
 mod mask;
 mod matmul;
 mod norm;
+mod recurrent;
 mod reduce;
+mod transformer;
 mod unary;
 mod view;
 
 families! {
+    attention,
     binary,
+    checkpoint,
     create,
     images,
     index,
@@ -36,7 +42,9 @@ families! {
     mask,
     matmul,
     norm,
+    recurrent,
     reduce,
+    transformer,
     unary,
     view,
 }
