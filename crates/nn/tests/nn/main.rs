@@ -13,4 +13,5 @@ mod layers;
 mod loss;
 mod messages;
 mod parameters;
+mod sequences;
 mod summaries;
