@@ -15,7 +15,8 @@ use crate::{Float, Layer, Module, Outline, Parameters, Result, Variable, Visitor
 /// ```
 /// use nn::prelude::*;
 ///
-/// let block: Checkpointed<TransformerEncoderLayer> = Checkpointed::new(TransformerEncoderLayer::new(16, 4)?);
+/// let layer: TransformerEncoderLayer = TransformerEncoderLayer::new(16, 4)?;
+/// let block = Checkpointed::new(layer);
 /// let x = Variable::constant(Tensor::randn([2, 10, 16]));
 /// block.forward(&x)?.sum().backward()?;
 ///

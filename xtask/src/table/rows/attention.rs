@@ -26,10 +26,12 @@ fn function() -> Vec<Row> {
         op!("attention masked", (q: real("bk2"), key: real("b22"), v: real("b23"), visible: mask("bk2"))
             => attend(q, key, v, &AttentionOptions::new().mask(visible)),
             "F.scaled_dot_product_attention(q, key, v, visible)"),
-        op!("attention with a trained bias", (q: real("3242"), key: real("32k2"), v: real("32k1"), bias: real("24k"))
+        op!("attention with a trained bias",
+            (q: real("3242"), key: real("32k2"), v: real("32k1"), bias: real("24k"))
             => attend(q, key, v, &AttentionOptions::new().additive_mask(bias)),
             "F.scaled_dot_product_attention(q, key, v, bias)"),
-        op!("attention with shared keys", (q: real("22232"), key: real("221k2"), v: real("221k1"), bias: real("2111k"))
+        op!("attention with shared keys",
+            (q: real("22232"), key: real("221k2"), v: real("221k1"), bias: real("2111k"))
             => attend(q, key, v, &AttentionOptions::new().additive_mask(bias)),
             "F.scaled_dot_product_attention(q, key, v, bias)"),
     ]
@@ -46,7 +48,8 @@ fn layer() -> Vec<Row> {
             layer => layer.forward_with(q, key, v, &AttentionMask::new()), "layer(q, key, v)[0]"),
         layer!("MultiheadAttention padded, causal", (x: real("bk4"), padding: mask("bk"))
             => new MultiheadAttention::<T>::new(4, 2)?, "nn.MultiheadAttention(4, 2, batch_first=True)";
-            layer => layer.forward_with(x, x, x, &AttentionMask::new().key_padding_mask(padding).causal(true)),
+            layer => layer.forward_with(
+                x, x, x, &AttentionMask::new().key_padding_mask(padding).causal(true)),
             "layer(x, x, x, padding, False, torch.ones(k, k).triu(1) > 0)[0]"),
         layer!("MultiheadAttention masked by head", (q: real("2m4"), kv: real("2k4"), hidden: mask("4mk"))
             => new MultiheadAttention::<T>::new(4, 2)?, "nn.MultiheadAttention(4, 2, batch_first=True)";
@@ -56,9 +59,11 @@ fn layer() -> Vec<Row> {
             => new MultiheadAttention::<T>::new(4, 1)?, "nn.MultiheadAttention(4, 1, batch_first=True)";
             layer => layer.forward_with(q, kv, kv, &AttentionMask::new().additive_mask(bias)),
             "layer(q, kv, kv, attn_mask=bias)[0]"),
-        layer!("MultiheadAttention unbatched", (q: real("m4"), kv: real("k4"), padding: mask("k"), hidden: mask("2mk"))
+        layer!("MultiheadAttention unbatched",
+            (q: real("m4"), kv: real("k4"), padding: mask("k"), hidden: mask("2mk"))
             => new MultiheadAttention::<T>::new(4, 2)?, "nn.MultiheadAttention(4, 2)";
-            layer => layer.forward_with(q, kv, kv, &AttentionMask::new().key_padding_mask(padding).attn_mask(hidden)),
+            layer => layer.forward_with(
+                q, kv, kv, &AttentionMask::new().key_padding_mask(padding).attn_mask(hidden)),
             "layer(q, kv, kv, padding, False, hidden)[0]"),
     ]
 }
@@ -67,7 +72,8 @@ fn weights() -> Vec<Row> {
     vec![
         op!("attention_weights", (q: real("bmn"), key: real("bkn"), visible: mask("bmk"))
             => attention_weights(q, key, &AttentionOptions::new().mask(visible).causal(true).scale(0.7)),
-            "F.scaled_dot_product_attention(q, key, torch.eye(k).expand(b, k, k), visible.tril(), scale=0.7)"),
+            "F.scaled_dot_product_attention(q, key, torch.eye(k).expand(b, k, k), \
+             visible.tril(), scale=0.7)"),
         layer!("MultiheadAttention weights", (q: real("bm4"), key: real("bk4"), bias: real("mk"))
             => new MultiheadAttention::<T>::new(4, 2)?, "nn.MultiheadAttention(4, 2, batch_first=True)";
             layer => layer.attention_weights(q, key, &AttentionMask::new().additive_mask(bias))?

@@ -9,7 +9,8 @@ pub fn rows() -> Vec<Row> {
     vec![
         op!("checkpoint", (x: real("mn"), w: real("nk"))
             => checkpoint(&[x, w], |inputs| Ok(inputs[0].matmul(&inputs[1])?.tanh())), "(x @ w).tanh()"),
-        op!("checkpoint of an argument", (x: real("mn")) => checkpoint(&[x], |inputs| Ok(inputs[0].clone())), "x * 1"),
+        op!("checkpoint of an argument", (x: real("mn"))
+            => checkpoint(&[x], |inputs| Ok(inputs[0].clone())), "x * 1"),
         op!("checkpoint that captures", (x: real("mn"), y: real("mn")) => capturing(x, y),
             "(x.sin() * y * (x * y).exp()).tanh() + (x * y).exp()"),
         layer!("Checkpointed", (x: real("bn"))

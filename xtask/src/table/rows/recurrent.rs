@@ -8,7 +8,8 @@ use crate::table::{Check, Row};
 macro_rules! packed {
     ($state:literal) => {
         concat!(
-            "(lambda y, state: torch.cat([nn.utils.rnn.pad_packed_sequence(y, True, total_length=m)[0].flatten(), ",
+            "(lambda y, state: torch.cat([",
+            "nn.utils.rnn.pad_packed_sequence(y, True, total_length=m)[0].flatten(), ",
             "*(part.flatten() for part in state)]))(*layer(nn.utils.rnn.pack_padded_sequence(",
             "x, [1 + (1 + row) % m for row in range(b)], True, False), ",
             $state,
@@ -26,7 +27,8 @@ pub fn rows() -> Vec<Row> {
         layer!("Gru", (x: real("bm2")) => |n| new Gru::<T>::new(2, n)?, "nn.GRU(2, n, batch_first=True)";
             layer => layer.forward(x), "layer(x)[0]"),
         layer!("Rnn relu, stacked, padded", (x: real("bm2"), h: real("4b3"))
-            => new Rnn::<T>::builder(2, 3).nonlinearity(Nonlinearity::Relu).num_layers(2).bidirectional(true).build()?,
+            => new Rnn::<T>::builder(2, 3).nonlinearity(Nonlinearity::Relu).num_layers(2)
+                .bidirectional(true).build()?,
             "nn.RNN(2, 3, 2, 'relu', batch_first=True, bidirectional=True)";
             layer => layer.forward_with(x, Some(h), Some(&lengths(x)?)).and_then(|(y, h)| joined(&[y, h])),
             packed!("h")),
@@ -42,7 +44,8 @@ pub fn rows() -> Vec<Row> {
             layer => layer.forward_with(x, Some(h), Some(&lengths(x)?)).and_then(|(y, h)| joined(&[y, h])),
             packed!("h")),
         layer!("Lstm unbatched, no bias", (x: real("53"), h: real("22"), c: real("22"))
-            => new Lstm::<T>::builder(3, 2).num_layers(2).bias(false).build()?, "nn.LSTM(3, 2, 2, bias=False)";
+            => new Lstm::<T>::builder(3, 2).num_layers(2).bias(false).build()?,
+            "nn.LSTM(3, 2, 2, bias=False)";
             layer => layer.forward_with(x, Some(&(h.clone(), c.clone())), None)
                 .and_then(|(y, (h, c))| Variable::cat(&[&y, &h, &c], 0)),
             "(lambda y, state: torch.cat([y, *state]))(*layer(x, (h, c)))"),

@@ -11,11 +11,13 @@ pub fn rows() -> Vec<Row> {
 
 fn embedding() -> Vec<Row> {
     vec![
-        layer!("Embedding", (ids: indices("bk", 'm')) => |m, n| new Embedding::<T>::new(m, n)?, "nn.Embedding(m, n)";
+        layer!("Embedding", (ids: indices("bk", 'm'))
+            => |m, n| new Embedding::<T>::new(m, n)?, "nn.Embedding(m, n)";
             layer => layer.forward(ids), "layer(ids)"),
         // Central differences see the padding vector, which gets no gradient on purpose.
         layer!("Embedding with padding", (ids: indices("bk", 'm'))
-            => |m, n| new Embedding::<T>::builder(m, n).padding_idx(1).build()?, "nn.Embedding(m, n, padding_idx=1)";
+            => |m, n| new Embedding::<T>::builder(m, n).padding_idx(1).build()?,
+            "nn.Embedding(m, n, padding_idx=1)";
             layer => layer.forward(ids), "layer(ids)")
         .check(Check::Edges),
     ]
@@ -33,7 +35,8 @@ fn encoder() -> Vec<Row> {
             layer => layer.forward_with(x, &AttentionMask::new().causal(true).key_padding_mask(padding)),
             "layer(x, torch.ones(k, k).triu(1) > 0, padding)"),
         layer!("TransformerEncoderLayer unbatched", (x: real("m4"))
-            => new TransformerEncoderLayer::<T>::builder(4, 1).feed_forward(3).dropout(0.0).bias(false).build()?,
+            => new TransformerEncoderLayer::<T>::builder(4, 1).feed_forward(3).dropout(0.0)
+                .bias(false).build()?,
             "nn.TransformerEncoderLayer(4, 1, 3, 0.0, bias=False)"),
     ]
 }
@@ -49,7 +52,8 @@ fn decoder() -> Vec<Row> {
                 .norm_first(true).build()?,
             "nn.TransformerDecoderLayer(4, 2, 3, 0.0, 'gelu', batch_first=True, norm_first=True)";
             layer => layer.forward_with(
-                x, memory, &AttentionMask::new().causal(true), &AttentionMask::new().key_padding_mask(padding)),
+                x, memory, &AttentionMask::new().causal(true),
+                &AttentionMask::new().key_padding_mask(padding)),
             "layer(x, memory, torch.ones(m, m).triu(1) > 0, memory_key_padding_mask=padding)"),
     ]
 }

@@ -49,7 +49,7 @@ impl<T: Float> AttentionMask<T> {
         self
     }
 
-    /// Adds `bias` to the scores. It has a shape that [`attn_mask`](Self::attn_mask) takes, and may be trained.
+    /// Adds `bias` to the scores. It is shaped like an [`attn_mask`](Self::attn_mask), and may be trained.
     pub fn additive_mask(mut self, bias: &Variable<T>) -> Self {
         self.additive = Some(bias.clone());
         self

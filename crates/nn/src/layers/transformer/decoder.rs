@@ -11,7 +11,8 @@ const NAME: &str = "TransformerDecoderLayer";
 
 /// Self-attention, attention to an encoder's output, and then a feed-forward network.
 ///
-/// It takes two inputs, so it has a `forward` of its own and is not a [`Module`]. It has no second derivative.
+/// It takes two inputs, so it has a `forward` of its own and is not a [`Module`].
+/// It has no second derivative.
 ///
 /// ```
 /// use nn::prelude::*;
