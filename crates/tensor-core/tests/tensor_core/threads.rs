@@ -6,7 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Barrier, Mutex};
 use std::thread;
 
-use tensor_core::fused::{Convolution, Norm, NormKind, PoolOptions, Pooling, Window};
+use tensor_core::fused::{
+    Attention, AttentionSettings, Cell, Convolution, Norm, NormKind, PoolOptions, Pooling, Recurrence, Scan,
+    Window,
+};
 use tensor_core::{Float, Result, Tensor, manual_seed, num_threads, parallel_for, set_num_threads};
 
 use crate::process::isolated;
@@ -45,6 +48,7 @@ fn results<T: Float>() -> Result<Vec<Tensor<f64>>> {
         results.extend(norm.gradients(&y.sin(), &x, None)?);
     }
     results.extend(image_results()?);
+    results.extend(sequence_results()?);
     Ok(results.iter().map(Tensor::cast).collect())
 }
 
@@ -63,6 +67,32 @@ fn image_results<T: Float>() -> Result<Vec<Tensor<T>>> {
         let (maxima, max) = Pooling::max("max_pool2d", &y, options)?;
         let mean = Pooling::average("avg_pool2d", y.shape(), options)?;
         results.extend([max.input(&maxima)?, mean.input(&mean.output(&y)?)?]);
+    }
+    Ok(results)
+}
+
+fn sequence_results<T: Float>() -> Result<Vec<Tensor<T>>> {
+    let mut results = Vec::new();
+    // Many heads are a task each, and one long head is cut up inside.
+    for shape in [[3, 4, 40, 16], [1, 1, 700, 64]] {
+        let settings = AttentionSettings { is_causal: true, dropout: 0.1, scale: None };
+        let attention = Attention::new([shape; 3].map(Tensor::randn), &[], settings)?;
+        let output = attention.output()?;
+        results.extend(attention.gradients(&output, false)?.0);
+        results.push(output);
+    }
+    for (cell, batch, hidden) in [(Cell::Lstm, 33, 128), (Cell::Gru, 7, 37), (Cell::Tanh, 2, 300)] {
+        let (scan, width) = (Scan { cell, reverse: false, lengths: None }, cell.gates() * hidden);
+        let (projected, weight) = (Tensor::randn([batch, 5, width]), Tensor::randn([width, hidden]) * 0.1);
+        let state = Tensor::randn([batch, cell.states() * hidden]);
+        let (output, recurrence) = Recurrence::run(scan, &projected, &weight, None, &state)?;
+        let gradients = recurrence.gradients(&output)?;
+        results.extend([
+            output,
+            recurrence.weight_gradient(&gradients)?,
+            gradients.projected,
+            gradients.state,
+        ]);
     }
     Ok(results)
 }

@@ -1,6 +1,7 @@
 //! Holds each kernel to a naive `f64` reference, on random views whose sizes lie on both sides of
 //! every vector width, tile, block and task.
 
+mod attention;
 mod conv;
 mod draw;
 mod index;
@@ -9,8 +10,10 @@ mod matmul;
 mod movement;
 mod norm;
 mod pooling;
+mod recurrent;
 mod reduce;
 mod reference;
+mod slopes;
 mod softmax;
 mod window;
 
