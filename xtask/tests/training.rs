@@ -4,15 +4,17 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicIsize, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use autograd::{AttentionOptions, checkpoint, scaled_dot_product_attention};
 use nn::loss;
 use nn::prelude::*;
 use optim::{Adam, Optimizer};
-use tensor_core::{memory_stats, set_num_threads};
+use tensor_core::{empty_cache, memory_stats, set_num_threads};
 
 /// Graph nodes and task lists are smaller than this, and the tensors of a layer are larger.
 const LARGE: usize = 8 << 10;
 
 static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
+static PEAK_BYTES: AtomicIsize = AtomicIsize::new(0);
 static LARGE_ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 
 struct Counting;
@@ -20,7 +22,8 @@ struct Counting;
 // SAFETY: every call goes to the system's allocator unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        LIVE_BYTES.fetch_add(layout.size() as isize, Relaxed);
+        let size = layout.size() as isize;
+        PEAK_BYTES.fetch_max(LIVE_BYTES.fetch_add(size, Relaxed) + size, Relaxed);
         LARGE_ALLOCATIONS.fetch_add(usize::from(layout.size() >= LARGE), Relaxed);
         // SAFETY: the caller's promise.
         unsafe { System.alloc(layout) }
@@ -133,4 +136,60 @@ fn one_seed_trains_the_same_bits_on_any_number_of_threads() -> Result<()> {
     let alone = trained(1)?;
     assert!(trained(2)? == alone && trained(5)? == alone);
     Ok(())
+}
+
+/// The most megabytes that `action` holds at once, with nothing in the pool to start from.
+fn peak_megabytes(action: impl FnOnce() -> Result<()>) -> Result<f64> {
+    empty_cache();
+    let before = LIVE_BYTES.load(Relaxed);
+    PEAK_BYTES.store(before, Relaxed);
+    action()?;
+    Ok((PEAK_BYTES.load(Relaxed) - before) as f64 / 1e6)
+}
+
+/// The scores alone would take 268 MB.
+#[test]
+fn attention_at_length_8192_stays_under_100_mb() -> Result<()> {
+    const LENGTH: usize = 8192;
+    let _turn = take_turn(2);
+    let visible = Tensor::from_fn([LENGTH], |key| key < 8000)?;
+    let masked = AttentionOptions::new().causal(true).mask(&visible).dropout(0.1);
+    for options in [AttentionOptions::<f32>::new(), masked] {
+        let peak = peak_megabytes(|| {
+            let [query, key, value] = [[1, 1, LENGTH, 64]; 3].map(Tensor::randn).map(Variable::parameter);
+            scaled_dot_product_attention(&query, &key, &value, &options)?.sum().backward()
+        })?;
+        println!("{peak:.1} MB");
+        assert!((12.0..100.0).contains(&peak), "{peak} MB; the inputs and their gradients take 12.6");
+    }
+    Ok(())
+}
+
+#[test]
+fn checkpointing_saves_memory() -> Result<()> {
+    fn peak<M: Module + 'static>(wrap: fn(TransformerEncoderLayer) -> M) -> Result<f64> {
+        let mut model = Sequential::new();
+        for _ in 0..8 {
+            model.push(wrap(TransformerEncoderLayer::builder(64, 4).feed_forward(256).build()?));
+        }
+        peak_megabytes(|| model.forward(&Tensor::randn([32, 64, 64]).into())?.sum().backward())
+    }
+
+    let _turn = take_turn(1);
+    let (plain, checkpointed) = (peak(|layer| layer)?, peak(Checkpointed::new)?);
+    println!("{plain:.1} MB, and {checkpointed:.1} MB checkpointed");
+    assert!(checkpointed < plain / 3.0);
+    Ok(())
+}
+
+#[test]
+fn a_checkpoint_keeps_nothing_that_its_function_detached() -> Result<()> {
+    let _turn = take_turn(1);
+    let x: Variable = Variable::parameter(Tensor::ones([1 << 20]));
+    empty_cache();
+    let before = LIVE_BYTES.load(Relaxed);
+    let y = checkpoint(&[&x], |inputs| Ok((inputs[0].exp().detach() * &inputs[0]).sum()))?;
+    empty_cache();
+    assert!(LIVE_BYTES.load(Relaxed) - before < 1 << 20);
+    y.backward()
 }
