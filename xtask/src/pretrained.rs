@@ -11,7 +11,7 @@ use tensor_core::ensure;
 use crate::root;
 
 /// Each model's name, which is also that of its script, and the Python packages that it needs.
-const MODELS: &[(&str, &str)] = &[("resnet18", "torch timm")];
+const MODELS: &[(&str, &str)] = &[("resnet18", "torch timm"), ("minilm", "torch transformers")];
 
 #[derive(Args)]
 pub struct Options {

@@ -3,12 +3,17 @@
 //! Each model has a program in `src/bin`, and a script in `reference` that records what PyTorch
 //! computes. `cargo xtask pretrained` holds the one to the other.
 
+pub mod bert;
 pub mod photo;
 pub mod resnet;
+pub mod tokens;
 
+use std::fs::File;
+use std::io;
 use std::path::Path;
 use std::process::ExitCode;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use nn::prelude::*;
 use serde::de::DeserializeOwned;
 
@@ -19,6 +24,14 @@ pub const WEIGHTS: &str = "model.safetensors";
 pub fn read_json<C: DeserializeOwned>(path: &Path) -> Result<C> {
     let bytes = std::fs::read(path).map_err(|error| Error::io(path, error))?;
     serde_json::from_slice(&bytes).map_err(|error| unreadable(path, error))
+}
+
+/// Reads a text file in UTF-8, or in UTF-16 with a byte-order mark.
+pub fn read_text(path: &Path) -> Result<String> {
+    let decoded = |file| DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(file);
+    File::open(path)
+        .and_then(|file| io::read_to_string(decoded(file)))
+        .map_err(|error| Error::io(path, error))
 }
 
 /// Prints a program's error, if it had one, and gives its exit code.

@@ -49,8 +49,7 @@ fn classify(options: &Options) -> Result<()> {
 }
 
 fn read_labels(path: &Path, classes: usize) -> Result<Vec<String>> {
-    let text = std::fs::read_to_string(path).map_err(|error| Error::io(path, error))?;
-    let labels: Vec<_> = text.trim_start_matches('\u{feff}').trim().lines().map(String::from).collect();
+    let labels: Vec<_> = pretrained::read_text(path)?.trim().lines().map(String::from).collect();
     let (path, lines) = (path.display(), labels.len());
     ensure!(lines == classes, Format, "{path}: expected a line for each of {classes} classes, got {lines}");
     Ok(labels)

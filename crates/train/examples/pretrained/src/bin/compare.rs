@@ -5,7 +5,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
 use nn::prelude::*;
+use pretrained::bert::{self, Bert};
 use pretrained::resnet::ResNet18;
+use pretrained::tokens::Tokenizer;
 use tensor_core::ensure;
 
 const OUTPUT_TOLERANCE: f64 = 1e-4;
@@ -24,12 +26,14 @@ struct Options {
 #[derive(Clone, Copy, ValueEnum)]
 enum Model {
     Resnet18,
+    Minilm,
 }
 
 fn main() -> ExitCode {
     let Options { model, folder, reference } = Options::parse();
     let compare = match model {
         Model::Resnet18 => resnet18,
+        Model::Minilm => minilm,
     };
     pretrained::finish(StateDict::load(reference).and_then(|reference| compare(&folder, &reference)))
 }
@@ -37,24 +41,40 @@ fn main() -> ExitCode {
 fn resnet18(folder: &Path, reference: &StateDict) -> Result<()> {
     let images: Tensor = reference.tensor("images")?;
     let model: ResNet18 = ResNet18::from_folder(folder)?;
-    compare_output(&no_grad(|| model.forward(&images.clone().into()))?, reference)?;
+    compare_output("output", &no_grad(|| model.forward(&images.clone().into()))?, reference)?;
 
     let model: ResNet18<f64> = ResNet18::from_folder(folder)?;
     model.train();
     loss::cross_entropy(&model.forward(&images.cast().into())?, &reference.tensor("labels")?)?.backward()?;
-    compare_gradients(&model, reference)
+    compare_gradients(&model, &reference.nested("grad"))
 }
 
-fn compare_output(output: &Variable, reference: &StateDict) -> Result<()> {
-    let difference = difference("output", &output.value(), &reference.tensor("output")?, OUTPUT_TOLERANCE)?;
-    println!("output (f32): largest difference {difference:.1e}, allowed {OUTPUT_TOLERANCE:e}");
+/// Starts from the text, so that the tokenizer is checked too.
+fn minilm(folder: &Path, reference: &StateDict) -> Result<()> {
+    let text = reference.tensor::<u8>("text")?.to_vec();
+    let text = String::from_utf8_lossy(&text);
+    let tokens = Tokenizer::from_folder(folder)?.encode(&Vec::from_iter(text.lines()))?;
+    let model: Bert = Bert::from_folder(folder)?;
+    compare_output("output", &no_grad(|| model.forward(&tokens))?, reference)?;
+    compare_output("vectors", &no_grad(|| model.embed(&tokens))?, reference)?;
+
+    let model: Bert<f64> = Bert::from_folder(folder)?;
+    let labels = reference.tensor("labels")?;
+    let (vectors, pairs) = (model.embed(&tokens)?, labels.numel());
+    let (questions, answers) = (vectors.narrow(0, 0, pairs)?, vectors.narrow(0, pairs, pairs)?);
+    loss::cross_entropy(&(questions.matmul(&answers.t()?)? * 20.0), &labels)?.backward()?;
+    compare_gradients(&model, &bert::translate::<f64>(reference.nested("grad"))?)
+}
+
+fn compare_output(name: &str, output: &Variable, reference: &StateDict) -> Result<()> {
+    let difference = difference(name, &output.value(), &reference.tensor(name)?, OUTPUT_TOLERANCE)?;
+    println!("{name} (f32): largest difference {difference:.1e}, allowed {OUTPUT_TOLERANCE:e}");
     Ok(())
 }
 
 /// Each gradient that PyTorch has must be there, and no other.
-fn compare_gradients(model: &impl Parameters<f64>, reference: &StateDict) -> Result<()> {
-    let (ours, theirs) = (model.named_parameters(), reference.nested("grad"));
-    let count = theirs.len();
+fn compare_gradients(model: &impl Parameters<f64>, theirs: &StateDict) -> Result<()> {
+    let (ours, count) = (model.named_parameters(), theirs.len());
     ensure!(ours.len() == count, Graph, "{} parameters, but PyTorch has {count} gradients", ours.len());
     let mut largest = 0.0_f64;
     for (name, parameter) in ours {
