@@ -42,6 +42,10 @@ struct Manual;
 #[doc = include_str!("../../../docs/images.md")]
 struct ImagesManual;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/sequences.md")]
+struct SequencesManual;
+
 #[macro_use]
 mod options;
 
