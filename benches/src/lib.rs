@@ -3,4 +3,4 @@
 pub mod method;
 mod workloads;
 
-pub use workloads::WORKLOADS;
+pub use workloads::{WORKLOADS, any_mlp, mlp};

@@ -24,12 +24,38 @@ pub type Step = Box<dyn FnMut(usize) -> Result<()>>;
 /// A name, and the function that builds the model and the batches.
 pub type Workload = (&'static str, fn() -> Result<Step>);
 
+/// The workload `mlp:BATCH:WIDTH-WIDTH-..:f32` or `:f64`: ReLU between linear layers, MSE and Adam.
+pub struct Mlp {
+    /// The rows in a batch.
+    pub batch: usize,
+    /// The features of the input, of each hidden layer and of the output.
+    pub widths: Vec<usize>,
+    /// Whether it computes in `f64`.
+    pub double: bool,
+}
+
+impl Mlp {
+    fn parse(name: &str) -> Option<Self> {
+        let ["mlp", batch, widths, dtype @ ("f32" | "f64")] = name.split(':').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let widths: Vec<_> = widths.split('-').map(|width| width.parse().ok()).collect::<Option<_>>()?;
+        Some(Self { batch: batch.parse().ok()?, widths, double: dtype == "f64" })
+            .filter(|mlp| mlp.widths.len() > 1)
+    }
+
+    /// The shapes of a batch's inputs and of its targets.
+    pub fn shapes(&self) -> [[usize; 2]; 2] {
+        [[self.batch, self.widths[0]], [self.batch, self.widths[self.widths.len() - 1]]]
+    }
+}
+
 /// Measures the workloads named on the command line, or all, and prints a line of JSON for each.
 ///
 /// The figure is `us`, the median microseconds a step over `--seconds`, or with `--memory` the
 /// peak `bytes` that the steps add. It is `null` for a workload that this engine lacks. With
 /// `--stdin` the names come one a line, and a repeated name is timed again without being rebuilt.
-pub fn main(engine: &str, workloads: &[Workload]) -> Result<()> {
+pub fn main(engine: &str, workloads: &[Workload], mlp: fn(&Mlp) -> Option<Result<Step>>) -> Result<()> {
     let options = Options::parse()?;
     let names: Box<dyn Iterator<Item = io::Result<String>>> = if options.stdin {
         Box::new(io::stdin().lines())
@@ -38,24 +64,30 @@ pub fn main(engine: &str, workloads: &[Workload]) -> Result<()> {
     } else {
         Box::new(options.names.into_iter().map(Ok))
     };
-    let mut warm: Option<(&str, Timer)> = None;
+    let build = |name: &str| match workloads.iter().find(|(known, _)| *known == name) {
+        Some((_, build)) => build().map(Some),
+        None => Mlp::parse(name).as_ref().and_then(mlp).transpose(),
+    };
+    if options.memory {
+        // The engine's own start-up is no part of a step, so the first workload takes it.
+        workloads[0].1()?(0)?;
+    }
+    let mut timer: Option<Timer> = None;
+    let mut last_name = String::new();
     for name in names {
         let name = name?;
-        let figure = match workloads.iter().find(|(known, _)| *known == name) {
-            None => "null".to_string(),
-            Some((_, build)) if options.memory => {
-                // The engine's own start-up is no part of a step, so the first workload takes it.
-                workloads[0].1()?(0)?;
-                added_peak_bytes(&mut build()?)?.to_string()
+        let figure = if options.memory {
+            build(&name)?.as_mut().map(added_peak_bytes).transpose()?.map(|bytes| bytes.to_string())
+        } else {
+            if name != last_name {
+                drop(timer.take());
+                timer = build(&name)?.map(Timer::warm_up).transpose()?;
+                last_name.clone_from(&name);
             }
-            Some(&(name, build)) => {
-                let (_, timer) = match warm.take().filter(|(last, _)| *last == name) {
-                    Some(last) => warm.insert(last),
-                    None => warm.insert((name, Timer::warm_up(build()?)?)),
-                };
-                format!("{:.3}", timer.median_seconds(options.seconds)? * 1e6)
-            }
+            let seconds = timer.as_mut().map(|timer| timer.median_seconds(options.seconds)).transpose()?;
+            seconds.map(|seconds| format!("{:.3}", seconds * 1e6))
         };
+        let figure = figure.unwrap_or("null".into());
         let unit = if options.memory { "bytes" } else { "us" };
         println!(r#"{{"engine": {engine:?}, "workload": {name:?}, "{unit}": {figure}}}"#);
     }

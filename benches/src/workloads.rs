@@ -7,7 +7,7 @@ use std::hint::black_box;
 use nn::prelude::*;
 use optim::{Adam, AdamW, Optimizer};
 
-use crate::method::{self, BATCHES, Step, Workload};
+use crate::method::{self, BATCHES, Mlp, Step, Workload};
 
 /// Every workload, by name.
 pub const WORKLOADS: &[Workload] = &[
@@ -24,10 +24,20 @@ pub const WORKLOADS: &[Workload] = &[
 const LEARNING_RATE: f64 = 1e-3;
 const CLASSES: usize = 10;
 
-fn tiny() -> method::Result<Step> {
-    let model = mlp(&[16, 32, 32, 1])?;
+/// The training step of an MLP of any size.
+pub fn any_mlp(design: &Mlp) -> method::Result<Step> {
+    if design.double { regress::<f64>(design) } else { regress::<f32>(design) }
+}
+
+fn regress<T: Float>(design: &Mlp) -> method::Result<Step> {
+    let model = mlp::<T>(&design.widths)?;
     let adam = Adam::new(model.parameters(), LEARNING_RATE)?;
-    Ok(train(model, adam, normal_batches(&[32, 16]), normal_batches(&[32, 1]), loss::mse))
+    let [inputs, targets] = design.shapes().map(|shape| normal_batches::<T>(&shape));
+    Ok(train(model, adam, inputs, targets, loss::mse))
+}
+
+fn tiny() -> method::Result<Step> {
+    any_mlp(&Mlp { batch: 32, widths: vec![16, 32, 32, 1], double: false })
 }
 
 fn housing() -> method::Result<Step> {
@@ -43,15 +53,15 @@ fn housing() -> method::Result<Step> {
 }
 
 fn mnist() -> method::Result<Step> {
-    classify(mlp(&[784, 128, CLASSES])?, &[64, 784])
+    classify(mlp::<f32>(&[784, 128, CLASSES])?, &[64, 784])
 }
 
 fn wide() -> method::Result<Step> {
-    classify(mlp(&[1024, 1024, 1024, CLASSES])?, &[256, 1024])
+    classify(mlp::<f32>(&[1024, 1024, 1024, CLASSES])?, &[256, 1024])
 }
 
 fn infer1() -> method::Result<Step> {
-    let model = mlp(&[784, 128, CLASSES])?;
+    let model: Sequential = mlp(&[784, 128, CLASSES])?;
     model.eval();
     let inputs = normal_batches(&[1, 784]);
     Ok(Box::new(move |batch| {
@@ -94,7 +104,7 @@ fn lstm() -> method::Result<Step> {
 }
 
 /// Linear layers of the given widths, with a ReLU between each and the next.
-fn mlp(widths: &[usize]) -> Result<Sequential> {
+pub fn mlp<T: Float>(widths: &[usize]) -> Result<Sequential<T>> {
     let mut model = Sequential::new().add_layer(Linear::new(widths[0], widths[1])?);
     for pair in widths[1..].windows(2) {
         model = model.add_layer(Relu).add_layer(Linear::new(pair[0], pair[1])?);
@@ -110,12 +120,12 @@ fn classify(model: impl Module + 'static, shape: &[usize]) -> method::Result<Ste
     Ok(train(model, adam, normal_batches(shape), labels, loss::cross_entropy))
 }
 
-fn train<Target: 'static>(
-    model: impl Module + 'static,
-    mut optimizer: impl Optimizer + 'static,
-    inputs: Vec<Variable>,
+fn train<T: Float, Target: 'static>(
+    model: impl Module<T> + 'static,
+    mut optimizer: impl Optimizer<T> + 'static,
+    inputs: Vec<Variable<T>>,
     targets: Vec<Target>,
-    loss: fn(&Variable, &Target) -> Result<Variable>,
+    loss: fn(&Variable<T>, &Target) -> Result<Variable<T>>,
 ) -> Step {
     Box::new(move |batch| {
         optimizer.zero_grad();
@@ -124,6 +134,6 @@ fn train<Target: 'static>(
     })
 }
 
-fn normal_batches(shape: &[usize]) -> Vec<Variable> {
+fn normal_batches<T: Float>(shape: &[usize]) -> Vec<Variable<T>> {
     (0..BATCHES).map(|_| Variable::constant(Tensor::randn(shape))).collect()
 }

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from method import CLASSES, MLP_WIDTHS
+from method import CLASSES, Workload
 
 Affine = tuple[Array, Array]
 Model = tuple[Any, Callable[[Any, Array], Array]]
@@ -16,9 +16,10 @@ Model = tuple[Any, Callable[[Any, Array], Array]]
 generator = np.random.default_rng(0)
 
 
-def model(name: str) -> Model:
-    if name in MLP_WIDTHS:
-        return [dense(inputs, outputs) for inputs, outputs in pairwise(MLP_WIDTHS[name])], mlp
+def model(workload: Workload) -> Model:
+    name = workload.name
+    if workload.widths:
+        return [dense(inputs, outputs) for inputs, outputs in pairwise(workload.widths)], mlp
     if name == "housing":
         return [dense(8, 128), gain(128), dense(128, 64), dense(64, 1)], housing
     if name == "cnn":
@@ -33,7 +34,7 @@ def model(name: str) -> Model:
 
 
 def normal(*shape: int, std: float = 1.0) -> Array:
-    return jnp.asarray(generator.normal(0, std, shape), jnp.float32)
+    return jnp.asarray(generator.normal(0, std, shape))
 
 
 def dense(inputs: int, outputs: int) -> Affine:

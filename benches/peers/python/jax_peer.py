@@ -9,18 +9,18 @@ import jax.numpy as jnp
 import method
 from jax import Array
 from jax_models import Model, generator, model, normal
-from method import BATCHES, CLASSES, INPUT_SHAPES, REGRESSIONS, Step
+from method import BATCHES, CLASSES, Step, Workload
 
 RATE = 1e-3
 # The parameters, Adam's two moments of each, and the count of steps.
 State = tuple[Any, Any, Any, Array]
 
 
-def loss(name: str, output: Array, target: Array) -> Array:
-    if name not in REGRESSIONS:
+def loss(workload: Workload, output: Array, target: Array) -> Array:
+    if not workload.regression_outputs:
         return -jnp.take_along_axis(jax.nn.log_softmax(output), target[:, None], 1).mean()
     distance = jnp.abs(output - target)
-    if name == "housing":
+    if workload.name == "housing":
         return jnp.where(distance < 1, 0.5 * distance * distance, distance - 0.5).mean()
     return (distance * distance).mean()
 
@@ -39,17 +39,17 @@ def adam(state: State, gradients: Any, weight_decay: float) -> State:
     return jax.tree.map(update, parameters, means, squares), means, squares, steps
 
 
-def training(name: str, network: Model, inputs: list[Array]) -> Step:
+def training(workload: Workload, network: Model, inputs: list[Array]) -> Step:
     parameters, forward = network
-    rows = len(inputs[0])
+    rows, outputs = len(inputs[0]), workload.regression_outputs
     targets = [
-        normal(rows, 1) if name in REGRESSIONS else jnp.asarray(generator.integers(CLASSES, size=rows))
+        normal(rows, outputs) if outputs else jnp.asarray(generator.integers(CLASSES, size=rows))
         for _ in range(BATCHES)
     ]
 
     def train(state: State, x: Array, y: Array) -> State:
-        gradients = jax.grad(lambda parameters: loss(name, forward(parameters, x), y))(state[0])
-        return adam(state, gradients, weight_decay=0.01 if name == "housing" else 0.0)
+        gradients = jax.grad(lambda parameters: loss(workload, forward(parameters, x), y))(state[0])
+        return adam(state, gradients, weight_decay=0.01 if workload.name == "housing" else 0.0)
 
     compiled = jax.jit(train, donate_argnums=0)
     means, squares = (jax.tree.map(jnp.zeros_like, parameters) for _ in range(2))
@@ -74,9 +74,11 @@ def inference(network: Model, inputs: list[Array]) -> Step:
     return Step(run, lambda: output.block_until_ready())
 
 
-def build(name: str) -> Step:
-    inputs = [normal(*INPUT_SHAPES[name]) for _ in range(BATCHES)]
-    return inference(model(name), inputs) if name == "infer1" else training(name, model(name), inputs)
+def build(workload: Workload) -> Step:
+    jax.config.update("jax_enable_x64", workload.double)  # This sets the type of every new array.
+    network = model(workload)
+    inputs = [normal(*workload.input_shape) for _ in range(BATCHES)]
+    return inference(network, inputs) if workload.name == "infer1" else training(workload, network, inputs)
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import statistics
 import sys
 import time
@@ -13,25 +14,39 @@ BATCHES = 16
 ROUND_SECONDS = 0.05
 MIN_ROUNDS = 5
 WARM_UP_STEPS = 3
-
-INPUT_SHAPES = {
-    "tiny": (32, 16),
-    "housing": (128, 8),
-    "mnist": (64, 784),
-    "wide": (256, 1024),
-    "infer1": (1, 784),
-    "cnn": (64, 1, 28, 28),
-    "encoder": (16, 64, 128),
-    "lstm": (32, 50, 32),
-}
-MLP_WIDTHS = {
-    "tiny": [16, 32, 32, 1],
-    "mnist": [784, 128, 10],
-    "wide": [1024, 1024, 1024, 10],
-    "infer1": [784, 128, 10],
-}
-REGRESSIONS = {"tiny", "housing"}
 CLASSES = 10
+
+
+@dataclass
+class Workload:
+    name: str
+    input_shape: tuple[int, ...]
+    widths: tuple[int, ...] = ()  # Of a plain MLP.
+    regression_outputs: int = 0  # Zero in a classifier.
+    double: bool = False
+
+
+WORKLOADS = {
+    workload.name: workload
+    for workload in [
+        Workload("tiny", (32, 16), (16, 32, 32, 1), regression_outputs=1),
+        Workload("housing", (128, 8), regression_outputs=1),
+        Workload("mnist", (64, 784), (784, 128, CLASSES)),
+        Workload("wide", (256, 1024), (1024, 1024, 1024, CLASSES)),
+        Workload("infer1", (1, 784), (784, 128, CLASSES)),
+        Workload("cnn", (64, 1, 28, 28)),
+        Workload("encoder", (16, 64, 128)),
+        Workload("lstm", (32, 50, 32)),
+    ]
+}
+
+
+def find_workload(name: str) -> Workload | None:
+    """One of the eight, or an MLP such as `mlp:64:784-128-10:f32`."""
+    if mlp := re.fullmatch(r"mlp:(\d+):(\d+(?:-\d+)+):f(32|64)", name):
+        widths = tuple(map(int, mlp[2].split("-")))
+        return Workload(name, (int(mlp[1]), widths[0]), widths, widths[-1], double=mlp[3] == "64")
+    return WORKLOADS.get(name)
 
 
 @dataclass
@@ -101,7 +116,7 @@ def wait_until_idle() -> None:
 def parser(description: str | None) -> argparse.ArgumentParser:
     """The options that every engine takes."""
     result = argparse.ArgumentParser(description=description)
-    result.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=" ".join(INPUT_SHAPES))
+    result.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=" ".join(WORKLOADS))
     result.add_argument("--seconds", type=float, default=1.0, help="how long to time each workload")
     result.add_argument("--threads", type=int, help="how many threads to use")
     result.add_argument("--memory", action="store_true", help="report the peak bytes that the steps add")
@@ -109,21 +124,22 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return result
 
 
-def main(engine: str, options: argparse.Namespace, build: Callable[[str], Step | None]) -> None:
+def main(engine: str, options: argparse.Namespace, build: Callable[[Workload], Step | None]) -> None:
     """Prints a line of JSON for each workload. The figure is null where `build` gives no step."""
-    names = map(str.strip, sys.stdin) if options.stdin else options.workloads or INPUT_SHAPES
-    if options.memory and (start_up := build("tiny")):
+    names = map(str.strip, sys.stdin) if options.stdin else options.workloads or WORKLOADS
+    if options.memory and (start_up := build(WORKLOADS["tiny"])):
         start_up.run(0)  # The engine's own start-up is no part of a step.
     timer: Timer | None = None
     last_name = None
     for name in names:
+        workload = find_workload(name)
         figure: float | None
         if options.memory:
-            step = build(name) if name in INPUT_SHAPES else None
+            step = build(workload) if workload else None
             figure = added_peak_bytes(step) if step else None
         else:
             if name != last_name:
-                step = build(name) if name in INPUT_SHAPES else None
+                step = build(workload) if workload else None
                 timer, last_name = Timer(step) if step else None, name
             figure = round(timer.median_seconds(options.seconds) * 1e6, 3) if timer else None
         wait_until_idle()

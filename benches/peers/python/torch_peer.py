@@ -1,12 +1,13 @@
 """The workloads in PyTorch, with its fused optimizers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import method
 import torch
-from method import BATCHES, CLASSES, INPUT_SHAPES, MLP_WIDTHS, REGRESSIONS, Step
+from method import BATCHES, CLASSES, Step, Workload
 from torch import Tensor, nn
 
 Run = Callable[[Tensor, Tensor], object]
@@ -23,8 +24,8 @@ class Apply(nn.Module):
         return self.function(x)
 
 
-def layers(name: str) -> list[nn.Module]:
-    match name:
+def layers(workload: Workload) -> list[nn.Module]:
+    match workload.name:
         case "housing":
             return [nn.Linear(8, 128), nn.BatchNorm1d(128), nn.ReLU(), *mlp([128, 64, 1])]
         case "cnn":
@@ -36,10 +37,10 @@ def layers(name: str) -> list[nn.Module]:
             last_output = Apply(lambda output_and_state: output_and_state[0][:, -1])
             return [nn.LSTM(32, 128, batch_first=True), last_output, nn.Linear(128, CLASSES)]
         case _:
-            return mlp(MLP_WIDTHS[name])
+            return mlp(workload.widths)
 
 
-def mlp(widths: list[int]) -> list[nn.Module]:
+def mlp(widths: Sequence[int]) -> list[nn.Module]:
     stack: list[nn.Module] = []
     for inputs, outputs in pairwise(widths):
         stack += [nn.Linear(inputs, outputs), nn.ReLU()]
@@ -61,9 +62,11 @@ def inference(model: nn.Module, mode: str) -> Run:
     return run
 
 
-def training(name: str, model: nn.Module, mode: str) -> Run:
-    criterion = {"tiny": nn.MSELoss(), "housing": nn.HuberLoss()}.get(name, nn.CrossEntropyLoss())
-    rule = torch.optim.AdamW if name == "housing" else torch.optim.Adam
+def training(workload: Workload, model: nn.Module, mode: str) -> Run:
+    criterion = nn.MSELoss() if workload.regression_outputs else nn.CrossEntropyLoss()
+    rule = torch.optim.Adam
+    if workload.name == "housing":
+        criterion, rule = nn.HuberLoss(), torch.optim.AdamW
     optimizer = rule(model.parameters(), 1e-3, fused=True, capturable=mode == "graph")
 
     def eager_loss(x: Tensor, y: Tensor) -> Any:
@@ -99,22 +102,23 @@ def as_cuda_graph(run: Run, x: Tensor, y: Tensor) -> Run:
     return replay
 
 
-def build(name: str, mode: str, device: str) -> Step | None:
+def build(workload: Workload, mode: str, device: str) -> Step | None:
+    name, shape = workload.name, workload.input_shape
+    torch.set_default_dtype(torch.float64 if workload.double else torch.float32)
     if mode == "compile":
         if name == "lstm":
             return None
         # Having seen another workload's shapes, the compiler would make slower code for any shape.
         torch.compiler.reset()
-    model = nn.Sequential(*layers(name)).to(device)
+    model = nn.Sequential(*layers(workload)).to(device)
     if name == "cnn":
         model.to(memory_format=torch.channels_last)
-    shape = INPUT_SHAPES[name]
     inputs = [torch.randn(shape, device=device) for _ in range(BATCHES)]
-    if name in REGRESSIONS:
-        targets = [torch.randn(shape[0], 1, device=device) for _ in range(BATCHES)]
+    if outputs := workload.regression_outputs:
+        targets = [torch.randn(shape[0], outputs, device=device) for _ in range(BATCHES)]
     else:
         targets = [torch.randint(CLASSES, shape[:1], device=device) for _ in range(BATCHES)]
-    run = inference(model, mode) if name == "infer1" else training(name, model, mode)
+    run = inference(model, mode) if name == "infer1" else training(workload, model, mode)
     if mode == "graph":
         run = as_cuda_graph(run, inputs[0].clone(), targets[0].clone())
     wait = torch.cuda.synchronize if device == "cuda" else lambda: None
@@ -129,7 +133,7 @@ def main() -> None:
     if options.threads:
         torch.set_num_threads(options.threads)
     torch.backends.cudnn.allow_tf32 = False
-    method.main(f"torch-{options.mode}", options, lambda name: build(name, options.mode, options.device))
+    method.main(f"torch-{options.mode}", options, partial(build, mode=options.mode, device=options.device))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use autograd::Result;
+use autograd::{Error, Result};
 use clap::ValueEnum;
 use tensor_core::ensure;
 
@@ -63,11 +63,7 @@ impl Engine {
     /// Brings a Rust engine's program up to date.
     pub fn build(self) -> Result<()> {
         let Program::Rust { manifest, target, binary } = self.program() else { return Ok(()) };
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["build", "--release", "--locked", "--bin", binary]);
-        cargo.arg("--manifest-path").arg(manifest).arg("--target-dir").arg(target);
-        ensure!(cargo.status()?.success(), Io, "the benchmark of {} failed to build", self.title());
-        Ok(())
+        build_release(&manifest, &target, binary)
     }
 
     /// Starts the engine's program with the given threads, or with its default.
@@ -76,12 +72,14 @@ impl Engine {
         match self.program() {
             Program::Rust { target, binary, .. } => {
                 let mut command = Command::new(executable(&target, binary));
-                command.envs(threads.map(|count| ("RAYON_NUM_THREADS", count)));
+                let variable =
+                    if self == Self::Gradine { "GRADINE_NUM_THREADS" } else { "RAYON_NUM_THREADS" };
+                command.envs(threads.map(|count| (variable, count)));
                 command
             }
             Program::Python { package, arguments } => {
-                let mut command = Command::new(python());
-                command.arg(root().join(format!("benches/peers/python/{package}_peer.py"))).args(arguments);
+                let mut command = python_script(&format!("{package}_peer.py"));
+                command.args(arguments);
                 command.args(threads.map(|count| format!("--threads={count}")));
                 command
             }
@@ -89,7 +87,7 @@ impl Engine {
     }
 
     fn program(self) -> Program {
-        let target = path_from_env("CARGO_TARGET_DIR", root().join("target"));
+        let target = target_folder();
         let rust_peer = |binary| Program::Rust {
             manifest: root().join("benches/peers/Cargo.toml"),
             target: path_from_env("PEERS_TARGET_DIR", target.join("peers")),
@@ -106,6 +104,43 @@ impl Engine {
             Self::Candle => rust_peer("candle"),
         }
     }
+}
+
+/// Runs one of the programs in `benches/src/bin`.
+pub fn run_benchmark(binary: &str, argument: &str, build: bool) -> Result<()> {
+    if build {
+        build_release(&root().join("benches/Cargo.toml"), &target_folder(), binary)?;
+    }
+    run_to_end(Command::new(executable(&target_folder(), binary)).arg(argument))
+}
+
+/// Repeats this command line in a release build, for timings that are taken in this process.
+pub fn rerun_optimised() -> Result<()> {
+    build_release(&root().join("xtask/Cargo.toml"), &target_folder(), "xtask")?;
+    let mut optimised = Command::new(executable(&target_folder(), "xtask"));
+    run_to_end(optimised.args(env::args_os().skip(1)).arg("--no-build"))
+}
+
+pub fn python_script(name: &str) -> Command {
+    let mut command = Command::new(python());
+    command.arg(root().join("benches/peers/python").join(name));
+    command
+}
+
+fn build_release(manifest: &Path, target: &Path, binary: &str) -> Result<()> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--release", "--locked", "--bin", binary]);
+    run_to_end(cargo.arg("--manifest-path").arg(manifest).arg("--target-dir").arg(target))
+}
+
+fn run_to_end(command: &mut Command) -> Result<()> {
+    let status = command.status().map_err(|error| Error::io(command.get_program().as_ref(), error))?;
+    ensure!(status.success(), Io, "{command:?} failed");
+    Ok(())
+}
+
+fn target_folder() -> PathBuf {
+    path_from_env("CARGO_TARGET_DIR", root().join("target"))
 }
 
 fn python() -> PathBuf {

@@ -2,41 +2,41 @@
 
 use autograd::Result;
 
-use super::Engine;
+use super::Ratios;
 
 const ABSENT: &str = "not run";
 
 /// A table whose head has been printed. Gradine has the first column, and less is better.
 pub struct Report {
-    engines: usize,
+    columns: usize,
 }
 
 impl Report {
-    pub fn start(caption: &str, engines: &[Engine]) -> Self {
-        let titles: Vec<_> = engines.iter().map(|engine| engine.title()).collect();
-        println!("{caption} The ratio is the best peer's figure, in bold, over Gradine's.\n");
+    pub fn start(caption: &str, titles: &[&str]) -> Self {
+        println!("{caption}\n");
         println!("| workload | {} | ratio |", titles.join(" | "));
-        println!("|---|{}", "--:|".repeat(engines.len() + 1));
-        Self { engines: engines.len() }
+        println!("|---|{}", "--:|".repeat(titles.len() + 1));
+        Self { columns: titles.len() }
     }
 
     /// Prints each row as soon as it is measured, and then the mean of the ratios.
     pub fn fill(
         self,
-        workloads: &[&str],
+        workloads: &[String],
         mut measure: impl FnMut(&str) -> Result<Vec<Option<f64>>>,
-    ) -> Result<()> {
+    ) -> Result<Ratios> {
         let mut ratios = Vec::new();
         for workload in workloads {
             let figures = measure(workload)?;
             println!("{}", row(workload, &figures));
-            ratios.extend(ratio(&figures));
+            ratios.extend(ratio(&figures).map(|ratio| (workload.clone(), ratio)));
         }
         if ratios.len() > 1 {
-            let blanks = " |".repeat(self.engines);
-            println!("| geometric mean of {} |{blanks} {:.2}× |", ratios.len(), geometric_mean(&ratios));
+            let blanks = " |".repeat(self.columns);
+            let mean = geometric_mean(ratios.iter().map(|&(_, ratio)| ratio));
+            println!("| geometric mean of {} |{blanks} {mean:.2}× |", ratios.len());
         }
-        Ok(())
+        Ok(ratios)
     }
 }
 
@@ -54,8 +54,10 @@ fn ratio(figures: &[Option<f64>]) -> Option<f64> {
     Some(best_peer(figures)? / figures[0]?).filter(|ratio| ratio.is_normal())
 }
 
-fn geometric_mean(ratios: &[f64]) -> f64 {
-    ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64)
+/// Adds logarithms, since the product of thousands of ratios overflows.
+pub fn geometric_mean(ratios: impl IntoIterator<Item = f64>) -> f64 {
+    let logarithms: Vec<_> = ratios.into_iter().map(f64::ln).collect();
+    (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
 }
 
 fn row(workload: &str, figures: &[Option<f64>]) -> String {
@@ -69,7 +71,7 @@ fn row(workload: &str, figures: &[Option<f64>]) -> String {
 }
 
 /// Three significant digits from 1 up, and never fewer than the whole part.
-fn rounded(value: f64) -> String {
+pub fn rounded(value: f64) -> String {
     let decimals = usize::from(value < 100.0) + usize::from(value < 10.0);
     format!("{value:.decimals$}")
 }
@@ -96,6 +98,7 @@ mod tests {
 
     #[test]
     fn a_win_and_an_equal_loss_cancel_in_the_mean() {
-        assert!((geometric_mean(&[4.0, 0.25, 8.0]) - 2.0).abs() < 1e-12);
+        assert!((geometric_mean([4.0, 0.25, 8.0]) - 2.0).abs() < 1e-12);
+        assert!((geometric_mean([3.0; 10_000]) - 3.0).abs() < 1e-9);
     }
 }

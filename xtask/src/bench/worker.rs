@@ -5,7 +5,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::num::NonZeroUsize;
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
 use autograd::{Error, ErrorKind, Result};
@@ -25,7 +25,12 @@ pub struct Worker {
 impl Worker {
     pub fn start(engine: Engine, threads: Option<NonZeroUsize>, arguments: &[&str]) -> Result<Self> {
         let mut command = engine.command(threads);
-        command.arg("--stdin").args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped());
+        Self::spawn(engine, command.arg("--stdin").args(arguments))
+    }
+
+    /// Starts any program that answers each line with a line of JSON.
+    pub fn spawn(engine: Engine, command: &mut Command) -> Result<Self> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process =
             command.spawn().map_err(|error| Error::io(command.get_program().as_ref(), error))?;
         let replies = BufReader::new(process.stdout.take().expect("stdout is piped"));
@@ -44,9 +49,9 @@ impl Worker {
         Ok(reply[unit].as_f64())
     }
 
-    fn ask(&mut self, workload: &str) -> Result<Json> {
+    pub fn ask(&mut self, request: &str) -> Result<Json> {
         let mut line = String::new();
-        let sent = writeln!(self.process.stdin.as_ref().expect("stdin is piped"), "{workload}");
+        let sent = writeln!(self.process.stdin.as_ref().expect("stdin is piped"), "{request}");
         let received = sent.and_then(|()| self.replies.read_line(&mut line));
         received.ok().and_then(|_| serde_json::from_str(&line).ok()).ok_or_else(|| {
             let what = if line.is_empty() { "stopped".into() } else { format!("printed {line:?}") };

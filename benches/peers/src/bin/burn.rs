@@ -11,10 +11,10 @@ use burn::optim::{AdamConfig, GradientsParams};
 use burn::prelude::*;
 use burn::tensor::Distribution;
 use burn::tensor::activation::relu;
-use method::{BATCHES, Result, Step, Workload};
+use method::{BATCHES, Mlp, Result, Step, Workload};
 
 const WORKLOADS: &[Workload] = &[
-    ("tiny", || train(Net::mlp(&[16, 32, 32, 1], &device()), [32, 16], mse(32), Net::dense)),
+    ("tiny", || train(Net::mlp(&[16, 32, 32, 1], &device()), [32, 16], mse([32, 1]), Net::dense)),
     ("housing", housing),
     ("mnist", || train(Net::mlp(&[784, 128, 10], &device()), [64, 784], cross_entropy(64), Net::dense)),
     ("wide", wide),
@@ -51,16 +51,21 @@ impl Net {
 }
 
 fn main() -> Result<()> {
-    method::main("burn", WORKLOADS)
+    method::main("burn", WORKLOADS, |design| (!design.double).then(|| any_mlp(design)))
 }
 
 fn device() -> Device {
     Device::flex().autodiff()
 }
 
+fn any_mlp(design: &Mlp) -> Result<Step> {
+    let [inputs, targets] = design.shapes();
+    train(Net::mlp(&design.widths, &device()), inputs, mse(targets), Net::dense)
+}
+
 fn housing() -> Result<Step> {
     let norm = Some(BatchNormConfig::new(128).init(&device()));
-    train(Net { norm, ..Net::mlp(&[8, 128, 64, 1], &device()) }, [128, 8], mse(128), Net::dense)
+    train(Net { norm, ..Net::mlp(&[8, 128, 64, 1], &device()) }, [128, 8], mse([128, 1]), Net::dense)
 }
 
 fn wide() -> Result<Step> {
@@ -107,8 +112,8 @@ fn lstm() -> Result<Step> {
 /// The loss of a model's output on the batch of the given number.
 type Loss = Box<dyn Fn(Tensor<2>, usize) -> Tensor<1>>;
 
-fn mse(rows: usize) -> Loss {
-    let targets = normal_batches([rows, 1], &device());
+fn mse(shape: [usize; 2]) -> Loss {
+    let targets = normal_batches(shape, &device());
     Box::new(move |output, batch| MseLoss::new().forward(output, targets[batch].clone(), Reduction::Mean))
 }
 

@@ -4,12 +4,12 @@ use std::hint::black_box;
 
 use candle_core::{D, DType, Device, Module, Shape, Tensor};
 use candle_nn::{self as nn, Init, Linear, Optimizer, RNN, VarBuilder, VarMap};
-use method::{BATCHES, Result, Step, Workload};
+use method::{BATCHES, Mlp, Result, Step, Workload};
 
 const CPU: &Device = &Device::Cpu;
 const WORKLOADS: &[Workload] = &[
-    ("tiny", || train((32, 16), Task::Regress, |vars| mlp(&[16, 32, 32, 1], vars))),
-    ("housing", || train((128, 8), Task::Regress, housing)),
+    ("tiny", || train((32, 16), Task::Regress(1, DType::F32), |vars| mlp(&[16, 32, 32, 1], vars))),
+    ("housing", || train((128, 8), Task::Regress(1, DType::F32), housing)),
     ("mnist", || train((64, 784), Task::Classify, |vars| mlp(&[784, 128, 10], vars))),
     ("wide", || train((256, 1024), Task::Classify, |vars| mlp(&[1024, 1024, 1024, 10], vars))),
     ("infer1", infer1),
@@ -22,12 +22,19 @@ type Model = Box<dyn Fn(&Tensor) -> candle_core::Result<Tensor>>;
 
 #[derive(Clone, Copy)]
 enum Task {
-    Regress,
+    /// To this many outputs, in this type.
+    Regress(usize, DType),
     Classify,
 }
 
 fn main() -> Result<()> {
-    method::main("candle", WORKLOADS)
+    method::main("candle", WORKLOADS, |design| Some(any_mlp(design)))
+}
+
+fn any_mlp(design: &Mlp) -> Result<Step> {
+    let [[rows, inputs], [_, outputs]] = design.shapes();
+    let dtype = if design.double { DType::F64 } else { DType::F32 };
+    train((rows, inputs), Task::Regress(outputs, dtype), |vars| mlp(&design.widths, vars))
 }
 
 fn mlp(widths: &[usize], vars: VarBuilder) -> Result<Model> {
@@ -114,20 +121,21 @@ fn lstm(vars: VarBuilder) -> Result<Model> {
     Ok(Box::new(move |x| lstm.seq(x)?.last().expect("the sequence is not empty").h().apply(&head)))
 }
 
-fn train(shape: impl Into<Shape>, task: Task, build: fn(VarBuilder) -> Result<Model>) -> Result<Step> {
+fn train(shape: impl Into<Shape>, task: Task, build: impl Fn(VarBuilder) -> Result<Model>) -> Result<Step> {
     let (shape, vars) = (shape.into(), VarMap::new());
     let rows = shape.dim(0)?;
-    let model = build(VarBuilder::from_varmap(&vars, DType::F32, CPU))?;
+    let dtype = if let Task::Regress(_, dtype) = task { dtype } else { DType::F32 };
+    let model = build(VarBuilder::from_varmap(&vars, dtype, CPU))?;
     let mut optimizer = nn::AdamW::new_lr(vars.all_vars(), 1e-3)?;
-    let inputs = batches(|| Tensor::randn(0f32, 1.0, &shape, CPU))?;
+    let inputs = batches(|| Tensor::randn(0f32, 1.0, &shape, CPU)?.to_dtype(dtype))?;
     let targets = batches(|| match task {
-        Task::Regress => Tensor::randn(0f32, 1.0, (rows, 1), CPU),
+        Task::Regress(outputs, _) => Tensor::randn(0f32, 1.0, (rows, outputs), CPU)?.to_dtype(dtype),
         Task::Classify => Tensor::rand(0f32, 9.99, rows, CPU)?.to_dtype(DType::U32),
     })?;
     Ok(Box::new(move |batch| {
         let output = model(&inputs[batch])?;
         let loss = match task {
-            Task::Regress => nn::loss::mse(&output, &targets[batch])?,
+            Task::Regress(..) => nn::loss::mse(&output, &targets[batch])?,
             Task::Classify => nn::loss::cross_entropy(&output, &targets[batch])?,
         };
         Ok(optimizer.backward_step(&loss)?)
