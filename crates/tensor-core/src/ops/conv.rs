@@ -64,9 +64,9 @@ impl Convolution {
         element_count(&input)?;
         let mut convolution = Self::new(name, &input, weight, window, groups)?;
         // With `extra` at the stride or above, more windows would fit than there are outputs.
-        for dim in 0..2 {
-            convolution.axes[dim].outputs = image[dim];
-            convolution.spans[dim].truncate(image[dim]);
+        for (dim, outputs) in image.into_iter().enumerate() {
+            convolution.axes[dim].outputs = outputs;
+            convolution.spans[dim].truncate(outputs);
         }
         Ok(convolution)
     }

@@ -59,20 +59,24 @@ impl PaddingMode {
         x: &Variable<T>,
         window: Window<DIMS>,
     ) -> Result<(Variable<T>, Window<DIMS>)> {
-        let (source, limit): (fn(i64, i64) -> i64, fn(usize) -> usize) = match self {
+        let source: fn(i64, i64) -> i64 = match self {
             Self::Zeros => return Ok((x.clone(), window)),
-            Self::Reflect => (|at, len| len - 1 - (len - 1 - at.abs()).abs(), |len| len - 1),
-            Self::Replicate => (|at, len| at.clamp(0, len - 1), |_| usize::MAX),
-            Self::Circular => (i64::rem_euclid, |len| len),
+            Self::Reflect => |at, len| len - 1 - (len - 1 - at.abs()).abs(),
+            Self::Replicate => |at, len| at.clamp(0, len - 1),
+            Self::Circular => i64::rem_euclid,
         };
         let mut padded = x.clone();
         for (dim, [before, after]) in (-(DIMS as isize)..).zip(window.padding) {
             let (len, amount) = (x.size(dim)?, before.max(after));
+            let limit = match self {
+                Self::Reflect => len - 1,
+                Self::Circular => len,
+                Self::Zeros | Self::Replicate => usize::MAX,
+            };
             ensure!(
-                amount <= limit(len),
+                amount <= limit,
                 Shape,
-                "a dim of size {len} can be padded by at most {} in this mode, got {amount} for shape {:?}",
-                limit(len),
+                "a dim of size {len} can be padded by at most {limit} in this mode, got {amount} for shape {:?}",
                 x.shape()
             );
             let sources =
