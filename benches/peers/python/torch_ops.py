@@ -76,7 +76,8 @@ def time_passes(trial: Json) -> list[float]:
         leaves += [nn.init.uniform_(parameter, -1, 1) for parameter in scope["layer"].parameters()]
     forward = eval("lambda: " + trial["torch"], scope)
 
-    with torch.no_grad():
+    # A gradient penalty needs a graph even to go forward.
+    with torch.set_grad_enabled("autograd" in trial["torch"]):
         seconds = [best_seconds(trial["round_seconds"], forward)]
     if trial["backward"]:
         upstream = torch.ones(forward().shape)
@@ -92,7 +93,7 @@ def time_passes(trial: Json) -> list[float]:
 def answer(trial: Json | None) -> list[float] | str | None:
     try:
         return time_passes(trial) if trial else None
-    except (RuntimeError, IndexError, ValueError, AssertionError, NameError) as error:
+    except Exception as error:  # noqa: BLE001 - one row must not end the sweep, which lists its failures.
         return str(error).partition("\n")[0]
 
 

@@ -84,7 +84,8 @@ impl Options {
     }
 
     fn wants(&self, row: &Row) -> bool {
-        row.check != Check::Edges && row.name.contains(self.filter.as_deref().unwrap_or_default())
+        let is_comparable = row.check != Check::Edges && !row.torch.is_empty() && row.torch_layer != Some("");
+        is_comparable && row.name.contains(self.filter.as_deref().unwrap_or_default())
     }
 
     /// A row has its own random stream, so a filter does not change its shapes.
