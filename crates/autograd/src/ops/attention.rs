@@ -127,13 +127,10 @@ pub fn attention_weights<T: Float>(
 fn attend<T: Float>(operands: &[Variable<T>], settings: AttentionSettings) -> Result<Variable<T>> {
     let masks: Vec<_> = operands[3..].iter().map(Variable::value).collect();
     let attention = Attention::new([0, 1, 2].map(|input| operands[input].value()), &masks, settings)?;
-    let masks = 3..operands.len();
+    let count = operands.len();
     Ok(Op::new("attention", operands).record_first_order(attention.output()?, move |grad, inputs| {
-        let (gradients, scores) =
-            attention.gradients(&grad.tensor(), masks.clone().any(|mask| inputs.wants(mask)))?;
-        let for_masks = scores.into_iter().cycle().take(masks.len());
-        (0..)
-            .zip(gradients.into_iter().chain(for_masks))
-            .try_for_each(|(input, gradient)| inputs.set(input, || Ok(gradient.into())))
+        let gradients = attention.gradients(&grad.tensor(), (3..count).any(|mask| inputs.wants(mask)))?;
+        // Each mask gets the gradient of the scores.
+        (0..count).try_for_each(|input| inputs.set(input, || Ok(gradients[input.min(3)].clone().into())))
     }))
 }

@@ -4,8 +4,6 @@ mod any_tensor;
 mod atomic;
 mod read;
 mod state_dict;
-#[cfg(test)]
-mod tests;
 mod write;
 
 pub use any_tensor::AnyTensor;

@@ -68,13 +68,9 @@ impl<T: Float> Attention<T> {
         Ok(output)
     }
 
-    /// The gradients of the queries, keys and values, and that of the scores if it is asked for.
+    /// The gradients of the queries, keys and values, and then that of the scores if it is asked for.
     /// Only that last one takes memory quadratic in the length.
-    pub fn gradients(
-        &self,
-        grad: &Tensor<T>,
-        of_scores: bool,
-    ) -> Result<([Tensor<T>; 3], Option<Tensor<T>>)> {
+    pub fn gradients(&self, grad: &Tensor<T>, of_scores: bool) -> Result<Vec<Tensor<T>>> {
         let shape @ [batch, heads, queries, _] = self.output_shape();
         ensure!(
             grad.shape() == shape,
@@ -88,7 +84,7 @@ impl<T: Float> Attention<T> {
         let keys = self.inputs[1].shape()[2];
         let mut scores = of_scores.then(|| Tensor::try_zeros([batch, heads, queries, keys])).transpose()?;
         T::arithmetic().attend_backward(self, grad, &mut gradients, scores.as_mut());
-        Ok((gradients, scores))
+        Ok(gradients.into_iter().chain(scores).collect())
     }
 
     fn output_shape(&self) -> [usize; 4] {

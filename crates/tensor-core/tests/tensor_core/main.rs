@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod errors;
+mod file;
 mod kernels;
 mod pool;
 mod precision;

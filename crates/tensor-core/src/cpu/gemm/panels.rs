@@ -2,6 +2,8 @@
 //!
 //! Operands that are small, or used by few tiles, are read where they lie.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::tile::{self, Finish, Panels, ROWS};
@@ -12,13 +14,13 @@ use crate::storage::Buffer;
 use crate::{Result, or_panic};
 
 /// The most terms that a tile sums before it stores.
-const MAX_DEPTH: usize = 256;
+const MAX_DEPTH: usize = 512;
 /// A block of `b` takes about half of a small second-level cache.
 const BLOCK_BYTES: usize = 256 << 10;
 /// An operand up to this size stays in the first-level cache, however it is laid out.
 const NEAR_BYTES: usize = 16 << 10;
-/// The rows of a transposed `a` that are packed at a time: whole tiles and whole cache lines.
-const BAND: usize = 48;
+/// The rows of a transposed `a` that are packed at a time.
+const PACKED_ROWS: usize = 256 * ROWS;
 
 /// How many terms each tile sums at a time.
 pub fn depth<T: Scalar>(a: &Matrix<'_, T>, b: &Matrix<'_, T>) -> usize {
@@ -41,73 +43,81 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
 
     let blocks = (b.columns * depth * size_of::<T>()).div_ceil(BLOCK_BYTES);
     let block_columns = b.columns.div_ceil(blocks).next_multiple_of(width);
+    let block_rows = if packs_a { a.rows.min(PACKED_ROWS) } else { a.rows };
     let scratch = |is_needed: bool, len: usize| is_needed.then(|| or_panic(Buffer::<T>::recycled(len)));
     let mut b_scratch = scratch(in_place_columns < b.columns, depth * block_columns);
-    let mut a_scratch = scratch(packs_a, depth * BAND);
+    let mut a_scratch = scratch(packs_a, depth * block_rows.next_multiple_of(ROWS));
 
-    let mut first_column = 0;
-    while first_column < b.columns {
-        let limit = if first_column < in_place_columns { in_place_columns } else { b.columns };
-        let columns = first_column..limit.min(first_column + block_columns);
+    for rows in pieces(0..a.rows, block_rows) {
         // An empty sum still takes one pass, which writes its zeros.
-        for first_term in (0..terms.max(1)).step_by(depth) {
-            let span = first_term..terms.min(first_term + depth);
-            let finish = Finish::of(addend.columns(columns.clone()), &span, terms);
-            let block = b.block(span.clone(), columns.clone());
-            let panels = match &mut b_scratch {
-                Some(scratch) if first_column >= in_place_columns => pack(block, width, scratch),
-                _ => Panels { start: block.at(0, 0), row_stride: b.row_stride, panel_stride: width },
-            };
-            let (a, out) = (a.block(0..a.rows, span), out.block(0..a.rows, columns.clone()));
-            // SAFETY: packed panels are padded, and those read in place are whole vectors.
-            unsafe {
-                match &mut a_scratch {
-                    Some(scratch) => multiply_packing_a(a, panels, finish, out, scratch),
-                    None => tile::multiply(a, panels, finish, out),
+        for span in pieces(0..terms, depth).chain((terms == 0).then_some(0..0)) {
+            let a = a.block(rows.clone(), span.clone());
+            let strips = a_scratch.as_mut().map(|scratch| pack_strips(a, scratch));
+            for columns in pieces(0..in_place_columns, block_columns)
+                .chain(pieces(in_place_columns..b.columns, block_columns))
+            {
+                let finish = Finish::of(addend.columns(columns.clone()), &span, terms);
+                let block = b.block(span.clone(), columns.clone());
+                let panels = match &mut b_scratch {
+                    Some(scratch) if columns.start >= in_place_columns => pack(block, width, scratch),
+                    _ => Panels { start: block.at(0, 0), row_stride: b.row_stride, panel_stride: width },
+                };
+                let out = out.block(rows.clone(), columns);
+                // SAFETY: packed panels are padded, and those read in place are whole vectors.
+                unsafe {
+                    match strips {
+                        Some(strips) => multiply_strips(strips, span.len(), panels, finish, out),
+                        None => tile::multiply(a, panels, finish, out),
+                    }
                 }
             }
         }
-        first_column = columns.end;
     }
 }
 
-/// [`tile::multiply`] for a transposed `a`, whose strips would each take a few values from many
-/// cache lines. A band of strips is copied out at a time.
-unsafe fn multiply_packing_a<T: Scalar>(
-    a: Matrix<'_, T>,
+/// `whole` in pieces of at most `len`.
+#[inline(always)]
+fn pieces(whole: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+    let starts = std::iter::successors(Some(whole.start), move |start| Some(start + len));
+    starts.take_while(move |&start| start < whole.end).map(move |start| start..whole.end.min(start + len))
+}
+
+/// [`tile::multiply`] for a left operand from [`pack_strips`].
+unsafe fn multiply_strips<T: Scalar>(
+    strips: &[T],
+    terms: usize,
     b: Panels<T>,
     finish: Finish<'_, T>,
     mut out: MatrixMut<'_, T>,
-    scratch: &mut [T],
 ) {
-    let strip_len = ROWS * a.columns;
-    for first in (0..a.rows).step_by(BAND) {
-        let band = a.block(first..a.rows.min(first + BAND), 0..a.columns);
-        pack_strips(band, scratch);
-        for (strip, row) in (first..first + band.rows).step_by(ROWS).enumerate() {
-            let rows = row..a.rows.min(row + ROWS);
-            let a = Matrix::strided(&scratch[strip * strip_len..], [rows.len(), a.columns], [1, ROWS]);
-            // SAFETY: the caller's promise.
-            unsafe { tile::multiply(a, b, finish, out.block(rows, 0..out.columns)) };
-        }
+    for rows in pieces(0..out.rows, ROWS) {
+        let a = Matrix::strided(&strips[rows.start * terms..], [rows.len(), terms], [1, ROWS]);
+        // SAFETY: the caller's promise.
+        unsafe { tile::multiply(a, b, finish, out.block(rows, 0..out.columns)) };
     }
 }
 
-/// Copies a matrix with contiguous columns into column-major strips of [`ROWS`] rows.
-fn pack_strips<T: Scalar>(band: Matrix<'_, T>, scratch: &mut [T]) {
-    assert!(band.row_stride == 1 && band.rows.next_multiple_of(ROWS) * band.columns <= scratch.len());
-    let (whole, rest, target) = (band.rows / ROWS, band.rows % ROWS, scratch.as_mut_ptr());
-    for column in 0..band.columns {
-        let at = |strip: usize| {
-            (band.at(strip * ROWS, column), target.wrapping_add((strip * band.columns + column) * ROWS))
-        };
-        // SAFETY: the rows are in the band, and the scratch space has room for every strip.
+/// Copies a matrix with contiguous columns into column-major strips of [`ROWS`] rows. Where it lies,
+/// a strip would take a few values from each of many cache lines.
+fn pack_strips<'a, T: Scalar>(matrix: Matrix<'_, T>, scratch: &'a mut [T]) -> &'a [T] {
+    assert!(matrix.row_stride == 1 && matrix.rows.next_multiple_of(ROWS) * matrix.columns <= scratch.len());
+    let (whole, target) = (matrix.rows / ROWS * ROWS, scratch.as_mut_ptr());
+    let place = |row: usize, column: usize| target.wrapping_add(row * matrix.columns + column * ROWS);
+    // A few columns at a time: the reads are then few streams, and the writes fill whole lines.
+    for columns in pieces(0..matrix.columns, 8) {
+        // SAFETY: the rows are in the matrix, and the scratch space has room for every strip.
         unsafe {
-            (0..whole).map(at).for_each(|(from, to)| to.copy_from_nonoverlapping(from, ROWS));
-            let (from, to) = at(whole);
-            (0..ROWS - 1).take_while(|&row| row < rest).for_each(|row| *to.add(row) = *from.add(row));
+            for row in (0..whole / ROWS).map(|strip| strip * ROWS) {
+                columns.clone().for_each(|column| {
+                    place(row, column).copy_from_nonoverlapping(matrix.at(row, column), ROWS)
+                });
+            }
+            columns.for_each(|column| {
+                copy_part(matrix.at(whole, column), place(whole, column), matrix.rows - whole)
+            });
         }
     }
+    scratch
 }
 
 /// A right operand that is packed once for many products, each of which stays on its thread.
@@ -129,9 +139,8 @@ impl<T: Scalar> Packed<T> {
     pub fn multiply(&self, a: Matrix<'_, T>, addend: Addend<'_, T>, mut out: MatrixMut<'_, T>) {
         let [terms, columns] = self.shape;
         assert!(a.columns == terms && out.columns == columns && terms > 0);
-        for first_term in (0..terms).step_by(2 * MAX_DEPTH) {
-            let span = first_term..terms.min(first_term + 2 * MAX_DEPTH);
-            let start = self.values[first_term * self.width..].as_ptr();
+        for span in pieces(0..terms, MAX_DEPTH) {
+            let start = self.values[span.start * self.width..].as_ptr();
             let panels = Panels { start, row_stride: self.width, panel_stride: terms * self.width };
             let finish = Finish::of(addend, &span, terms);
             // SAFETY: the panels are padded, and have these rows.

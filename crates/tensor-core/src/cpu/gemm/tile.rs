@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::{Addend, Matrix, MatrixMut};
-use crate::cpu::simd::{MAX_LANES, Scalar, Vector, copy_part, load, simd_level, store};
+use crate::cpu::simd::{MAX_LANES, Scalar, Vector, copy_part, load, prefetch, simd_level, store};
 
 /// The rows of a full tile.
 pub const ROWS: usize = 6;
@@ -66,67 +66,73 @@ pub unsafe fn multiply<T: Scalar>(
     mut out: MatrixMut<'_, T>,
 ) {
     assert!(a.rows == out.rows && finish.bias.is_none_or(|bias| bias.len() == out.columns));
-    let mut row = 0;
-    while row < a.rows {
-        let height = match a.rows - row {
-            8 | 4 | 5 => 4,
-            ROWS.. => ROWS,
-            2 | 3 => 2,
-            _ => 1,
-        };
-        let (a, out) =
-            (a.block(row..row + height, 0..a.columns), out.block(row..row + height, 0..out.columns));
-        // SAFETY: the caller's promise, and both blocks have that many rows.
-        unsafe {
-            match height {
-                ROWS => strip::<T, ROWS>(a, b, finish, out),
-                4 => strip::<T, 4>(a, b, finish, out),
-                2 => strip::<T, 2>(a, b, finish, out),
-                _ => strip::<T, 1>(a, b, finish, out),
-            }
+    // Two rows alone would leave the arithmetic units waiting, so eight go as four and four.
+    let full = if a.rows % ROWS == 2 { a.rows.saturating_sub(8) } else { a.rows / ROWS * ROWS };
+    let fours = full + (a.rows - full) / 4 * 4;
+    let twos = fours + (a.rows - fours) / 2 * 2;
+    let mut run = |rows: Range<usize>, strips: Strips<T>| {
+        if !rows.is_empty() {
+            // SAFETY: the caller's promise, and the rows are whole strips of that height.
+            unsafe {
+                strips(&a.block(rows.clone(), 0..a.columns), &b, &finish, &out.block(rows, 0..out.columns))
+            };
         }
-        row += height;
-    }
+    };
+    run(0..full, strips::<T, ROWS>);
+    run(full..fours, strips::<T, 4>);
+    run(fours..twos, strips::<T, 2>);
+    run(twos..a.rows, strips::<T, 1>);
 }
 
-/// The tiles of `HEIGHT` rows, left to right, so that those rows of `a` stay in the nearest cache.
+type Strips<T> = unsafe fn(&Matrix<'_, T>, &Panels<T>, &Finish<'_, T>, &MatrixMut<'_, T>);
+
+/// Strips of `HEIGHT` rows, each from left to right, so that its rows of `a` stay in the nearest cache.
 #[inline(never)]
-unsafe fn strip<T: Scalar, const HEIGHT: usize>(
-    a: Matrix<'_, T>,
-    b: Panels<T>,
-    finish: Finish<'_, T>,
-    out: MatrixMut<'_, T>,
+unsafe fn strips<T: Scalar, const HEIGHT: usize>(
+    a: &Matrix<'_, T>,
+    b: &Panels<T>,
+    finish: &Finish<'_, T>,
+    out: &MatrixMut<'_, T>,
 ) {
-    #[inline(always)]
-    unsafe fn run<T: Scalar, S: Simd, const HEIGHT: usize>(
-        simd: S,
-        a: Matrix<'_, T>,
-        mut b: Panels<T>,
-        finish: Finish<'_, T>,
-        out: MatrixMut<'_, T>,
-    ) {
-        let (lanes, vectors) = (Vector::<T, S>::LEN, const { vectors::<T, S>() });
-        let mut column = 0;
-        while column < out.columns {
-            // SAFETY: the caller's promise. Each tile is as many vectors wide as its panel.
-            unsafe {
-                match (out.columns - column).div_ceil(lanes) {
-                    4.. if vectors == 4 => {
-                        write(simd, sums::<T, S, HEIGHT, 4>(simd, a, b), finish, &out, column)
-                    }
-                    3 if vectors == 4 => {
-                        write(simd, sums::<T, S, HEIGHT, 3>(simd, a, b), finish, &out, column)
-                    }
-                    2.. => write(simd, sums::<T, S, HEIGHT, 2>(simd, a, b), finish, &out, column),
-                    _ => write(simd, sums::<T, S, HEIGHT, 1>(simd, a, b), finish, &out, column),
-                }
+    vectorized!(|simd| for row in (0..a.rows / HEIGHT).map(|strip| strip * HEIGHT) {
+        let a = a.block(row..row + HEIGHT, 0..a.columns);
+        // SAFETY: the caller's promise.
+        unsafe { strip::<T, _, HEIGHT>(simd, a, *b, *finish, out, row) };
+    });
+}
+
+#[inline(always)]
+unsafe fn strip<T: Scalar, S: Simd, const HEIGHT: usize>(
+    simd: S,
+    a: Matrix<'_, T>,
+    mut b: Panels<T>,
+    finish: Finish<'_, T>,
+    out: &MatrixMut<'_, T>,
+    row: usize,
+) {
+    let (lanes, vectors) = (Vector::<T, S>::LEN, const { vectors::<T, S>() });
+    let mut column = 0;
+    while column < out.columns {
+        // A long sum leaves time to fetch where the tile goes, and a piece of the next strip.
+        if a.columns >= 256 {
+            for i in 0..HEIGHT {
+                prefetch(out.at(row + i, column + lanes * vectors - 1));
+                prefetch(a.at(HEIGHT + i, 2 * column));
             }
-            column += lanes * vectors;
-            b.start = b.start.wrapping_add(b.panel_stride);
         }
+        let corner = [row, column];
+        // SAFETY: the caller's promise. Each tile is as many vectors wide as its panel.
+        unsafe {
+            match (out.columns - column).div_ceil(lanes) {
+                4.. if vectors == 4 => write(simd, sums::<T, S, HEIGHT, 4>(simd, a, b), finish, out, corner),
+                3 if vectors == 4 => write(simd, sums::<T, S, HEIGHT, 3>(simd, a, b), finish, out, corner),
+                2.. => write(simd, sums::<T, S, HEIGHT, 2>(simd, a, b), finish, out, corner),
+                _ => write(simd, sums::<T, S, HEIGHT, 1>(simd, a, b), finish, out, corner),
+            }
+        }
+        column += lanes * vectors;
+        b.start = b.start.wrapping_add(b.panel_stride);
     }
-    // SAFETY: the caller's promise.
-    vectorized!(|simd| unsafe { run::<T, _, HEIGHT>(simd, a, b, finish, out) });
 }
 
 /// The product of `HEIGHT` rows of `a` and `WIDTH` vectors of the first panel.
@@ -158,7 +164,7 @@ unsafe fn sums<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
     sums
 }
 
-/// Stores a tile at `column` of `out`, which has `HEIGHT` rows, leaving out what sticks out.
+/// Stores a tile at a corner of `out`, leaving out what sticks out.
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "indices keep the tile in registers")]
 unsafe fn write<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
@@ -166,7 +172,7 @@ unsafe fn write<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
     sums: [[Vector<T, S>; WIDTH]; HEIGHT],
     finish: Finish<'_, T>,
     out: &MatrixMut<'_, T>,
-    column: usize,
+    [row, column]: [usize; 2],
 ) {
     let lanes = Vector::<T, S>::LEN;
     for j in 0..WIDTH {
@@ -177,19 +183,19 @@ unsafe fn write<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
                 sums[i][j].store_slice(&mut spilled[i][..lanes]);
             }
             // SAFETY: the caller's promise.
-            return unsafe { write_edge(&mut spilled, finish, out, column) };
+            return unsafe { write_edge(&mut spilled, finish, out, [row, column]) };
         }
         for i in 0..HEIGHT {
             let mut sum = sums[i][j];
             // SAFETY: the output and the bias have a whole vector from this column on.
             unsafe {
                 if finish.accumulate {
-                    sum += load::<S, Vector<T, S>>(simd, out.at(i, column));
+                    sum += load::<S, Vector<T, S>>(simd, out.at(row + i, column));
                 }
                 if let Some(bias) = finish.bias {
                     sum += load::<S, Vector<T, S>>(simd, bias.as_ptr().add(column));
                 }
-                store(sum, out.at(i, column));
+                store(sum, out.at(row + i, column));
             }
         }
     }
@@ -201,13 +207,13 @@ unsafe fn write_edge<T: Scalar>(
     sums: &mut [[T; MAX_LANES]],
     finish: Finish<'_, T>,
     out: &MatrixMut<'_, T>,
-    first: usize,
+    [top, first]: [usize; 2],
 ) {
     let len = out.columns - first;
     let add = |sums: &mut [T], terms: &[T]| {
         in_blocks!(len, [4, 1], |at| at.set(sums, at.of(sums) + at.of(terms)));
     };
-    for (row, sums) in sums.iter_mut().enumerate() {
+    for (row, sums) in (top..).zip(sums) {
         // SAFETY: these columns are in bounds, and the caller owns the output.
         unsafe {
             if finish.accumulate {

@@ -1,12 +1,13 @@
+//! State dicts, safetensors files and atomic writes.
+
 use std::fs;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::{StateDict, write_atomically};
-use crate::{DType, ErrorKind, Result, Tensor, bail};
+use tensor_core::{DType, ErrorKind, Result, StateDict, Tensor, bail, write_atomically};
 
-const FROM_PYTORCH: &[u8] = include_bytes!("../../tests/fixtures/dtypes.safetensors");
+const FROM_PYTORCH: &[u8] = include_bytes!("../fixtures/dtypes.safetensors");
 
 fn file_with(header: &str, data: &[u8]) -> Vec<u8> {
     [&(header.len() as u64).to_le_bytes(), header.as_bytes(), data].concat()
@@ -85,7 +86,7 @@ fn casting_floats_leaves_counts_alone() -> Result<()> {
 
 #[test]
 fn a_pickle_gets_the_line_that_converts_it() {
-    let zipped = include_bytes!("../../tests/fixtures/pickle.pt");
+    let zipped = include_bytes!("../fixtures/pickle.pt");
     for pickle in [zipped.as_slice(), b"\x80\x02\x8a\x0al\xfc\x9cF\xf9 j\xa8P\x19."] {
         let error = StateDict::from_bytes(pickle).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Format);
