@@ -30,3 +30,11 @@ pub use trainer::{Trainer, TrainerBuilder};
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/training.md")]
 struct TrainingGuide;
+
+/// The pages that span several crates.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/pytorch.md")]
+#[doc = include_str!("../../../docs/formats.md")]
+#[doc = include_str!("../../../docs/adding-an-op.md")]
+struct Manual;
