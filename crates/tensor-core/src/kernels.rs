@@ -138,6 +138,8 @@ pub trait Sequences<T: Float> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fold {
     Sum,
+    SumOfSquares,
+    Product,
     Max,
     Min,
 }

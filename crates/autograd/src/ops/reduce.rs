@@ -23,10 +23,13 @@ impl<T: Float> Variable<T> {
                 inputs.set(0, || share.expand(shape))
             }));
         }
+        if op == Reduction::Prod && recorded.is_tracked() && x.eq(0.0)?.any() {
+            return dims.iter().try_fold(x, product_by_halves);
+        }
         let dims = dims.to_vec();
         Ok(recorded.record(y.clone(), move |grad, inputs| {
             let y = inputs.output(&y);
-            inputs.set(0, || slope(op, &x, &y, &dims, count)?.try_mul(&grad))
+            inputs.set(0, || gradient(op, &dims, &x, &y, &grad))
         }))
     }
 
@@ -38,28 +41,40 @@ impl<T: Float> Variable<T> {
     }
 }
 
-/// The derivative of `y = op(x)` by each element of `x`, for the reductions that are not linear.
-fn slope<T: Float>(
+/// The gradient of `x` for `y = op(x)`, for the reductions that are not linear. The small factors
+/// are joined first, so that few passes are as large as `x`.
+fn gradient<T: Float>(
     op: Reduction,
+    dims: &[isize],
     x: &Variable<T>,
     y: &Variable<T>,
-    dims: &[isize],
-    count: usize,
+    grad: &Variable<T>,
 ) -> Result<Variable<T>> {
-    let scaled_deviation = |correction: usize| {
+    let deviation_times = |factor: Variable<T>, correction: usize| {
+        let count = (x.numel() / y.numel().max(1)).saturating_sub(correction);
         let deviation = x.try_sub(&x.reduce_keepdim(Reduction::Mean, dims)?)?;
-        deviation.binary_scalar(Binary::Div, count.saturating_sub(correction) as f64)
+        deviation.try_mul(&factor.binary_scalar(Binary::Div, count as f64)?)
     };
     match op {
         Reduction::Max | Reduction::Min => {
-            let is_nan = x.ne(x)?;
-            let winners = x.eq(y)?.logical_or(&is_nan)?.try_cast::<T>()?;
-            Ok(winners.try_div(&winners.reduce_keepdim(Reduction::Sum, dims)?)?.into())
+            let winners = Variable::from(x.tensor().ties(&y.tensor())?);
+            winners.try_mul(&grad.try_div(&winners.reduce_keepdim(Reduction::Sum, dims)?)?)
         }
-        Reduction::Var { correction } => scaled_deviation(correction)?.binary_scalar(Binary::Mul, 2.0),
-        Reduction::Std { correction } => scaled_deviation(correction)?.binary(Binary::DivOrZero, y),
-        Reduction::Norm => x.binary(Binary::DivOrZero, y),
-        Reduction::LogSumExp => x.try_sub(y)?.unary(Unary::Exp),
+        Reduction::Prod => grad.try_mul(y)?.try_div(x),
+        Reduction::Var { correction } => deviation_times(grad.try_add(grad)?, correction),
+        Reduction::Std { correction } => deviation_times(grad.div_or_zero(y)?, correction),
+        Reduction::Norm => x.try_mul(&grad.div_or_zero(y)?),
+        Reduction::LogSumExp => x.try_sub(y)?.unary(Unary::Exp)?.try_mul(grad),
         Reduction::Sum | Reduction::Mean => unreachable!("linear reductions save no input"),
     }
+}
+
+/// A product whose derivatives need no division, for an `x` that holds zeros.
+fn product_by_halves<T: Float>(x: Variable<T>, &dim: &isize) -> Result<Variable<T>> {
+    let halved = match x.size(dim)? {
+        1 => return Ok(x),
+        size if size % 2 == 1 => x.pad(dim, 0, 1, 1.0)?,
+        size => x.narrow(dim, 0, size / 2)?.try_mul(&x.narrow(dim, size / 2, size / 2)?)?,
+    };
+    product_by_halves(halved, &dim)
 }

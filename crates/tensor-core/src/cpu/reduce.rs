@@ -19,7 +19,7 @@ const ACCUMULATORS: usize = 32;
 /// How many columns a task folds at once, so that its accumulators stay in the first-level cache.
 const STRIP: usize = 2048;
 
-pub fn reduce<T: Scalar>(op: Fold, x: &Tensor<T>, dims: &[usize]) -> Result<Tensor<T>> {
+pub fn reduce<T: Scalar>(mut op: Fold, x: &Tensor<T>, dims: &[usize]) -> Result<Tensor<T>> {
     let mut x = if x.layout().is_dense() { x.clone() } else { x.try_contiguous()? };
     let order = x.layout().memory_order();
     // Dims that are neighbours in memory fold together, innermost first.
@@ -30,7 +30,7 @@ pub fn reduce<T: Scalar>(op: Fold, x: &Tensor<T>, dims: &[usize]) -> Result<Tens
         group.iter().for_each(|&dim| shape[dim] = 1);
         let mut folded = Tensor::recycled_as(Layout::dense(&shape, &order))?;
         fold_middle(op, x.dense_values(), size(group), size(inside), folded.storage_mut())?;
-        x = folded;
+        (x, op) = (folded, op.of_results());
     }
     Ok(x)
 }
@@ -54,7 +54,7 @@ pub fn fold_middle<T: Scalar>(op: Fold, values: &[T], len: usize, inner: usize, 
     }
     let mut partial = Buffer::recycled(out.len() * segments)?;
     fold_segments(op, values, [len, segment, inner], &mut partial);
-    fold_middle(op, &partial, segments, inner, out)
+    fold_middle(op.of_results(), &partial, segments, inner, out)
 }
 
 /// Folds `[outer, len, inner]` to `[outer, segments, inner]`.
@@ -85,30 +85,42 @@ fn fold_segments<T: Scalar>(op: Fold, values: &[T], [len, segment, inner]: [usiz
 }
 
 /// Expands the body once for each fold, so that its loops have no branch and can be vectorised.
+/// `take` folds a value into a result, and `join` folds two results.
 macro_rules! for_fold {
-    ($fold:expr, |$join:ident| $body:expr) => {
+    ($fold:expr, |$take:ident, $join:pat_param| $body:expr) => {{
+        let add = |a: T, b: T| a + b;
+        let multiply = |a: T, b: T| a * b;
+        let larger = |a: T, b: T| if (b > a) | b.is_nan() { b } else { a };
+        let smaller = |a: T, b: T| if (b < a) | b.is_nan() { b } else { a };
+        for_fold!(@match $fold, $take, $join, $body;
+            Sum: add, add;
+            SumOfSquares: |a: T, b: T| a + b * b, add;
+            Product: multiply, multiply;
+            Max: larger, larger;
+            Min: smaller, smaller;
+        )
+    }};
+    (@match $fold:expr, $take:ident, $join:pat_param, $body:expr; $($name:ident: $taking:expr, $joining:expr;)+) => {
         match $fold {
-            Fold::Sum => {
-                let $join = |a: T, b: T| a + b;
+            $(Fold::$name => {
+                let ($take, $join) = ($taking, $joining);
                 $body
-            }
-            Fold::Max => {
-                let $join = |a: T, b: T| if (b > a) | b.is_nan() { b } else { a };
-                $body
-            }
-            Fold::Min => {
-                let $join = |a: T, b: T| if (b < a) | b.is_nan() { b } else { a };
-                $body
-            }
+            })+
         }
     };
 }
 
 impl Fold {
+    /// The fold that joins this one's partial results.
+    fn of_results(self) -> Self {
+        if self == Self::SumOfSquares { Self::Sum } else { self }
+    }
+
     #[inline(always)]
     fn identity<T: Scalar>(self) -> T {
         match self {
-            Self::Sum => T::zero(),
+            Self::Sum | Self::SumOfSquares => T::zero(),
+            Self::Product => T::one(),
             Self::Max => T::neg_infinity(),
             Self::Min => T::infinity(),
         }
@@ -118,13 +130,13 @@ impl Fold {
     #[inline(always)]
     pub(super) fn row<T: Scalar>(self, values: &[T]) -> T {
         let (blocks, tail) = values.as_chunks::<ACCUMULATORS>();
-        for_fold!(self, |join| {
+        for_fold!(self, |take, join| {
             let mut result = self.identity();
-            if let Some((first, blocks)) = blocks.split_first() {
-                let mut accumulators = *first;
+            if !blocks.is_empty() {
+                let mut accumulators = [result; ACCUMULATORS];
                 for block in blocks {
                     for i in 0..ACCUMULATORS {
-                        accumulators[i] = join(accumulators[i], block[i]);
+                        accumulators[i] = take(accumulators[i], block[i]);
                     }
                 }
                 for half in [16, 8, 4, 2, 1] {
@@ -134,7 +146,7 @@ impl Fold {
                 }
                 result = accumulators[0];
             }
-            tail.iter().fold(result, |a, &b| join(a, b))
+            tail.iter().fold(result, |a, &b| take(a, b))
         })
     }
 
@@ -144,11 +156,11 @@ impl Fold {
         out.fill(self.identity());
         // A band of rows at a time: few enough streams to prefetch, and far fewer stores than rows.
         let band = if stride * size_of::<T>() <= 512 { CHAIN } else { 8 };
-        for_fold!(self, |join| for band in rows.chunks(band * stride) {
-            in_blocks!(out.len(), [32, 16, 8, 2, 1], |at| {
+        for_fold!(self, |take, _| for band in rows.chunks(band * stride) {
+            in_blocks!(out.len(), [32, 16, 4, 1], |at| {
                 let mut accumulators = at.of(out);
                 for row in band.chunks(stride) {
-                    accumulators = accumulators.zip(at.of(row), join);
+                    accumulators = accumulators.zip(at.of(row), take);
                 }
                 at.set(out, accumulators);
             });

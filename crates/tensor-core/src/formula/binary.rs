@@ -85,6 +85,9 @@ binary_formulas! {
     maximum = Maximum: |a, b| b.is_nan().select(b, a.at_least(b)) => |g| share_of_larger(g, a, b), share_of_larger(g, b, a);
     /// The smaller, or NaN if either is.
     minimum = Minimum: |a, b| b.is_nan().select(b, a.at_most(b)) => |g| share_of_larger(g, b, a), share_of_larger(g, a, b);
+    /// One where the first equals the second or is NaN: the values that an extreme came from.
+    #[doc(hidden)]
+    ties = Ties: |a, b| a.eq(b).select(1.0, a.is_nan().select(1.0, 0.0)) => |g| g.constant(0.0), g.constant(0.0);
     /// The angle of the point whose `y` is the first and whose `x` is the second.
     atan2 = Atan2: |a, b| a.atan2(b) => |g| g * div_or_zero(b, a * a + b * b), -g * div_or_zero(a, a * a + b * b);
 

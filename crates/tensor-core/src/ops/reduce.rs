@@ -12,6 +12,8 @@ pub enum Reduction {
     Sum,
     /// The mean.
     Mean,
+    /// The product.
+    Prod,
     /// The largest value, or NaN if there is one.
     Max,
     /// The smallest value, or NaN if there is one.
@@ -38,6 +40,7 @@ impl Reduction {
         match self {
             Self::Sum => "sum",
             Self::Mean => "mean",
+            Self::Prod => "prod",
             Self::Max => "max",
             Self::Min => "min",
             Self::Var { .. } => "var",
@@ -85,7 +88,9 @@ impl<T: Float> Tensor<T> {
             Reduction::Std { correction } => {
                 self.reduced(Reduction::Var { correction }, dims)?.unary(Unary::Sqrt)
             }
-            Reduction::Norm => fold(Fold::Sum, &self.unary(Unary::Square)?)?.unary(Unary::Sqrt),
+            Reduction::Prod => fold(Fold::Product, self),
+            Reduction::Norm if dims.is_empty() => self.unary(Unary::Abs),
+            Reduction::Norm => fold(Fold::SumOfSquares, self)?.unary(Unary::Sqrt),
             Reduction::LogSumExp => {
                 let max = fold(Fold::Max, self)?;
                 let shift =

@@ -7,6 +7,7 @@ macro_rules! reduction_methods {
         $crate::reduction_methods! { @total
             "sum": sum sum_dim sum_keepdim => Sum {};
             "mean": mean mean_dim mean_keepdim => Mean {};
+            "product": prod prod_dim prod_keepdim => Prod {};
             "unbiased variance": var var_dim var_keepdim => Var { correction: 1 };
             "unbiased standard deviation": std std_dim std_keepdim => Std { correction: 1 };
             "Euclidean norm": norm norm_dim norm_keepdim => Norm {};
@@ -48,27 +49,6 @@ macro_rules! reduction_methods {
             let repeated = (0..self.rank()).filter(|&dim| dim < new_dims || shape[dim - new_dims] == 1);
             let dims: $crate::shape::DimList = repeated.map(|dim| dim as isize).collect();
             self.reduce_keepdim($crate::Reduction::Sum, &dims)?.reshape(shape)
-        }
-
-        /// The product of all values.
-        #[track_caller]
-        pub fn prod(&self) -> Self {
-            $crate::or_panic(self.flatten(0, -1).and_then(|values| values.prod_dim(0)))
-        }
-
-        /// The product along `dim`, which is dropped.
-        pub fn prod_dim(&self, dim: isize) -> $crate::Result<Self> {
-            self.prod_keepdim(dim)?.squeeze(dim)
-        }
-
-        /// The product along `dim`, which is kept at size 1.
-        pub fn prod_keepdim(&self, dim: isize) -> $crate::Result<Self> {
-            // Multiplying halves needs no division to differentiate, so zeros are no special case.
-            match self.shape()[$crate::shape::resolve_dim("prod", dim, self.rank())?] {
-                1 => Ok(self.clone()),
-                size if size == 0 || size % 2 == 1 => self.pad(dim, 0, 1, 1.0)?.prod_keepdim(dim),
-                size => self.narrow(dim, 0, size / 2)?.try_mul(&self.narrow(dim, size / 2, size / 2)?)?.prod_keepdim(dim),
-            }
         }
 
         /// The middle of all values, the lower one if there are two, or NaN if there is one.

@@ -13,7 +13,7 @@ use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 pub const MAX_THREADS: usize = 256;
-/// How long a worker without work stays awake.
+/// How long a thread spins before it sleeps.
 const STAY_AWAKE: Duration = Duration::from_micros(500);
 /// A waiting thread offers its core to others this often, in case the machine is oversubscribed.
 const SPINS_BEFORE_YIELD: u32 = 1024;
@@ -76,16 +76,16 @@ fn hire(workers: &mut Vec<Thread>, wanted: usize) {
 
 fn serve(seat: usize) {
     loop {
-        let idle_since = Instant::now();
-        if !spin_until(|| DESKS[seat].work_if_offered(seat), || idle_since.elapsed() > STAY_AWAKE) {
+        if !spin_until(|| DESKS[seat].work_if_offered(seat)) {
             ASLEEP[seat].store(true, Relaxed);
             thread::park();
         }
     }
 }
 
-/// Returns whether `done` came true.
-fn spin_until(done: impl Fn() -> bool, give_up: impl Fn() -> bool) -> bool {
+/// Returns whether `done` came true within [`STAY_AWAKE`].
+fn spin_until(done: impl Fn() -> bool) -> bool {
+    let mut start = None;
     loop {
         for _ in 0..SPINS_BEFORE_YIELD {
             if done() {
@@ -93,7 +93,7 @@ fn spin_until(done: impl Fn() -> bool, give_up: impl Fn() -> bool) -> bool {
             }
             std::hint::spin_loop();
         }
-        if give_up() {
+        if start.get_or_insert_with(Instant::now).elapsed() > STAY_AWAKE {
             return false;
         }
         thread::yield_now();
@@ -181,7 +181,14 @@ impl Desk {
     /// Leaves the desk idle, and returns whether the worker never came. So the leader waits only
     /// for workers that have started, and not for one that is asleep or has lost its core.
     fn withdraw(&self) -> bool {
-        self.claim(Self::IDLE) || !spin_until(|| self.state.load(Acquire) == Self::IDLE, || false)
+        if self.claim(Self::IDLE) {
+            return true;
+        }
+        // A worker that takes this long may be waiting for a core, and can have this one.
+        while !spin_until(|| self.state.load(Acquire) == Self::IDLE) {
+            thread::sleep(STAY_AWAKE / 10);
+        }
+        false
     }
 
     /// Takes the offer if there is one.
