@@ -110,9 +110,13 @@ unsafe fn transpose_blocks<S: Simd, V: SimdBase<S>, const N: usize>(
     unsafe {
         for row in (0..rows / N).map(|block| block * N) {
             for column in (0..columns / N).map(|block| block * N) {
+                let (from, to) = (
+                    source.wrapping_add(row * from_stride + column),
+                    target.wrapping_add(column * to_stride + row),
+                );
                 let mut block = [V::splat(simd, Default::default()); N];
                 for (i, vector) in block.iter_mut().enumerate() {
-                    *vector = load(simd, source.add((row + i) * from_stride + column));
+                    *vector = load(simd, from.wrapping_add(from_stride.wrapping_mul(i)));
                 }
                 // Interleaving the two halves log₂ N times transposes the block.
                 for _ in 0..N.ilog2() {
@@ -122,7 +126,7 @@ unsafe fn transpose_blocks<S: Simd, V: SimdBase<S>, const N: usize>(
                     }
                 }
                 for (i, vector) in block.into_iter().enumerate() {
-                    store(vector, target.add((column + i) * to_stride + row));
+                    store(vector, to.wrapping_add(to_stride.wrapping_mul(i)));
                 }
             }
         }

@@ -89,12 +89,14 @@ macro_rules! vectorized {
 
 /// Loads one vector.
 ///
+/// The innermost loops use `read`, `write` and `wrapping_add`, to which a debug build adds no checks.
+///
 /// # Safety
 /// A whole vector must be readable at `source`.
 #[inline(always)]
 pub unsafe fn load<S: Simd, V: SimdBase<S>>(simd: S, source: *const V::Element) -> V {
     // SAFETY: the caller's promise.
-    V::from_slice(simd, unsafe { std::slice::from_raw_parts(source, V::LEN) })
+    V::load_array(simd, unsafe { source.cast::<V::Array>().read() })
 }
 
 /// Stores one vector.
@@ -104,7 +106,17 @@ pub unsafe fn load<S: Simd, V: SimdBase<S>>(simd: S, source: *const V::Element) 
 #[inline(always)]
 pub unsafe fn store<S: Simd, V: SimdBase<S>>(vector: V, target: *mut V::Element) {
     // SAFETY: the caller's promise.
-    vector.store_slice(unsafe { std::slice::from_raw_parts_mut(target, V::LEN) });
+    unsafe { target.cast::<V::Array>().write(vector.to_array()) };
+}
+
+/// Copies `N` values.
+///
+/// # Safety
+/// Both pointers must be valid for that many.
+#[inline(always)]
+pub unsafe fn copy_block<T, const N: usize>(source: *const T, target: *mut T) {
+    // SAFETY: the caller's promise.
+    unsafe { target.cast::<[T; N]>().write(source.cast::<[T; N]>().read()) };
 }
 
 /// Copies fewer than [`MAX_LANES`] values in at most four moves, where `memcpy` would be a call.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::cpu::gemm::{Matrix, MatrixMut};
-use crate::cpu::simd::Scalar;
+use crate::cpu::simd::{Scalar, copy_block};
 use crate::cpu::tasks::{even_rows_per_task, share};
 use crate::fused::Convolution;
 use crate::storage::Buffer;
@@ -165,8 +165,10 @@ fn copy_runs<T: Copy>(source: &[T], target: &mut [T], [from_step, to_step]: [usi
         for row in 0..last + 1 {
             // SAFETY: the assertion covers the last block of the last row.
             unsafe {
-                let from = source.as_ptr().add(row * from_step + start);
-                target.as_mut_ptr().add(row * to_step + start).copy_from_nonoverlapping(from, BLOCK);
+                copy_block::<T, BLOCK>(
+                    source.as_ptr().wrapping_add(row * from_step + start),
+                    target.as_mut_ptr().wrapping_add(row * to_step + start),
+                );
             }
         }
     }

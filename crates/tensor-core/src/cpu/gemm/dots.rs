@@ -74,10 +74,12 @@ unsafe fn tile<T: Scalar, S: Simd, const FEW: usize, const MANY: usize>(
             let (mut position, end) = (start, body.min(start + SEGMENT));
             while position < end {
                 for j in 0..MANY {
-                    let b: Vector<T, S> = load(simd, right[j].add(position));
+                    let b: Vector<T, S> = load(simd, right[j].wrapping_add(position));
                     for i in 0..FEW {
-                        sums[i][j] =
-                            b.mul_add(load::<S, Vector<T, S>>(simd, left[i].add(position)), sums[i][j]);
+                        sums[i][j] = b.mul_add(
+                            load::<S, Vector<T, S>>(simd, left[i].wrapping_add(position)),
+                            sums[i][j],
+                        );
                     }
                 }
                 position += lanes;
@@ -91,7 +93,8 @@ unsafe fn tile<T: Scalar, S: Simd, const FEW: usize, const MANY: usize>(
         for position in body..len {
             for i in 0..FEW {
                 for j in 0..MANY {
-                    dots[i][j] += *left[i].add(position) * *right[j].add(position);
+                    dots[i][j] +=
+                        left[i].wrapping_add(position).read() * right[j].wrapping_add(position).read();
                 }
             }
         }

@@ -43,7 +43,7 @@ impl<'a, T: Copy> Matrix<'a, T> {
 
     #[inline(always)]
     pub(super) fn at(&self, row: usize, column: usize) -> *const T {
-        self.start.at(row * self.row_stride + column * self.column_stride)
+        self.start.at(row.wrapping_mul(self.row_stride)).wrapping_add(column.wrapping_mul(self.column_stride))
     }
 }
 
@@ -111,7 +111,7 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
 
     #[inline(always)]
     pub(super) fn at(&self, row: usize, column: usize) -> *mut T {
-        self.start.at(row * self.row_stride + column)
+        self.start.at(row.wrapping_mul(self.row_stride)).wrapping_add(column)
     }
 
     /// Private, because the parts that are alive at once must not overlap.

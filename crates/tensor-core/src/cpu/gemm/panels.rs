@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use super::tile::{self, Finish, Panels, ROWS};
 use super::{Addend, Matrix, MatrixMut, Product};
 use crate::cpu::copy::transpose;
-use crate::cpu::simd::{Scalar, Vector, copy_part, load, store};
+use crate::cpu::simd::{Scalar, Vector, copy_block, copy_part, load, store};
 use crate::storage::Buffer;
 use crate::{Result, or_panic};
 
@@ -108,9 +108,9 @@ fn pack_strips<'a, T: Scalar>(matrix: Matrix<'_, T>, scratch: &'a mut [T]) -> &'
         // SAFETY: the rows are in the matrix, and the scratch space has room for every strip.
         unsafe {
             for row in (0..whole / ROWS).map(|strip| strip * ROWS) {
-                columns.clone().for_each(|column| {
-                    place(row, column).copy_from_nonoverlapping(matrix.at(row, column), ROWS)
-                });
+                columns
+                    .clone()
+                    .for_each(|column| copy_block::<T, ROWS>(matrix.at(row, column), place(row, column)));
             }
             columns.for_each(|column| {
                 copy_part(matrix.at(whole, column), place(whole, column), matrix.rows - whole)
@@ -184,7 +184,10 @@ unsafe fn pack_rows<T: Scalar, S: Simd>(simd: S, matrix: Matrix<'_, T>, width: u
             // SAFETY: these `len` elements lie in this row of the matrix and of the panel.
             unsafe {
                 while done + lanes <= len {
-                    store(load::<S, Vector<T, S>>(simd, source.add(column + done)), panel_row.add(done));
+                    store(
+                        load::<S, Vector<T, S>>(simd, source.wrapping_add(column + done)),
+                        panel_row.wrapping_add(done),
+                    );
                     done += lanes;
                 }
                 copy_part(source.add(column + done), panel_row.add(done), len - done);

@@ -150,11 +150,13 @@ unsafe fn sums<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
         let mut right = [zero; WIDTH];
         for j in 0..WIDTH {
             // SAFETY: the panel's rows have this many vectors.
-            right[j] = unsafe { load(simd, b_row.add(j * Vector::<T, S>::LEN)) };
+            right[j] = unsafe { load(simd, b_row.wrapping_add(j * Vector::<T, S>::LEN)) };
         }
         for i in 0..HEIGHT {
             // SAFETY: `a` has this many rows.
-            let left = Vector::<T, S>::splat(simd, unsafe { *a_column.add(i * a.row_stride) });
+            let left = Vector::<T, S>::splat(simd, unsafe {
+                a_column.wrapping_add(a.row_stride.wrapping_mul(i)).read()
+            });
             for j in 0..WIDTH {
                 sums[i][j] = left.mul_add(right[j], sums[i][j]);
             }
@@ -193,7 +195,7 @@ unsafe fn write<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
                     sum += load::<S, Vector<T, S>>(simd, out.at(row + i, column));
                 }
                 if let Some(bias) = finish.bias {
-                    sum += load::<S, Vector<T, S>>(simd, bias.as_ptr().add(column));
+                    sum += load::<S, Vector<T, S>>(simd, bias.as_ptr().wrapping_add(column));
                 }
                 store(sum, out.at(row + i, column));
             }
