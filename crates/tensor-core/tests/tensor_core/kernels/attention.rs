@@ -54,8 +54,9 @@ fn check<T: Float>(draw: &mut Draw, dims: [[usize; 2]; 3]) -> Result<()> {
     let attention = Attention::new([0, 1, 2].map(|input| inputs[input].clone()), &inputs[3..], settings)?;
     let output = attention.output()?;
     let upstream = draw.reals(output.shape())?.0;
-    let (gradients, of_scores) = attention.gradients(&upstream, true)?;
-    assert!(attention.gradients(&upstream, false)?.0 == gradients);
+    let mut gradients = attention.gradients(&upstream, true)?;
+    let of_scores = gradients.pop();
+    assert!(attention.gradients(&upstream, false)? == gradients);
     let gradients = gradients.into_iter().chain(of_scores).collect();
     Run { inputs: &inputs, output, upstream, gradients }
         .assert_matches(draw, |inputs| reference(inputs, settings, &kept))
