@@ -165,6 +165,11 @@ impl<D: Dataset> DataLoader<D> {
     ///
     /// Unlike [`iter`](Self::iter), it leaves the loader free to be saved between batches.
     pub fn next_batch(&mut self) -> Option<Result<D::Batch>> {
+        self.next_batch_with(D::batch)
+    }
+
+    /// [`next_batch`](Self::next_batch), with `fetch` given the batch's indices, to load only some of them.
+    pub fn next_batch_with<B>(&mut self, fetch: impl FnOnce(&D, &[usize]) -> B) -> Option<B> {
         self.just_restored = false;
         let remaining = &self.order[self.position..];
         if remaining.is_empty() {
@@ -173,7 +178,7 @@ impl<D: Dataset> DataLoader<D> {
         }
         let indices = &remaining[..remaining.len().min(self.batch_size)];
         self.position += indices.len();
-        Some(self.dataset.batch(indices))
+        Some(fetch(&self.dataset, indices))
     }
 
     /// The seed, the epoch and the position in it.
