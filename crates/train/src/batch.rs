@@ -49,13 +49,13 @@ tuple_from_batch!(A 0, B 1, C 2, D 3);
 pub struct Batch<X, Y> {
     pub input: X,
     pub target: Y,
+    /// What it counts for, which is nothing if another rank has the same rows.
     pub rows: usize,
 }
 
 impl<X: FromBatch, Y: FromBatch> Batch<X, Y> {
-    pub fn new(tensors: (X::Batch, Y::Batch)) -> tensor_core::Result<Self> {
-        let rows = tensors.rows()?;
+    pub fn new((tensors, rows): ((X::Batch, Y::Batch), usize)) -> Self {
         let (input, target) = <(X, Y)>::from_batch(tensors);
-        Ok(Self { input, target, rows })
+        Self { input, target, rows }
     }
 }

@@ -6,18 +6,23 @@
 
 mod batch;
 mod confusion;
+#[cfg(feature = "mpi")]
+mod distributed;
 mod early_stopping;
 mod events;
 mod history;
 mod metric;
 mod objective;
 mod progress;
+mod ranks;
 mod scores;
 mod spreadsheet;
 mod trainer;
 
 pub use batch::FromBatch;
 pub use confusion::ConfusionMatrix;
+#[cfg(feature = "mpi")]
+pub use distributed::{Replica, World};
 pub use early_stopping::EarlyStopping;
 pub use events::{Every, Flow, Status};
 pub use history::History;
@@ -38,3 +43,7 @@ struct TrainingGuide;
 #[doc = include_str!("../../../docs/formats.md")]
 #[doc = include_str!("../../../docs/adding-an-op.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "mpi"))]
+#[doc = include_str!("../../../docs/distributed.md")]
+struct DistributedGuide;

@@ -7,6 +7,7 @@ use tensor_core::{Float, Result, Tensor, ensure};
 
 use crate::batch::{Batch, FromBatch};
 use crate::metric::{Better, Metric, Tally};
+use crate::ranks::Ranks;
 
 pub type Forward<'a, X, T> = Box<dyn Fn(&X) -> Result<Variable<T>> + 'a>;
 pub type Loss<'a, Y, T> = Box<dyn Fn(&Variable<T>, &Y) -> Result<Variable<T>> + 'a>;
@@ -48,7 +49,7 @@ impl<X: FromBatch, Y: FromBatch, T: Float> Objective<'_, X, Y, T> {
             Shape,
             "expected the loss to be one number, the mean, got shape {shape:?}"
         );
-        if let Some([loss_tally, metric_tallies @ ..]) = tallies {
+        if let Some([loss_tally, metric_tallies @ ..]) = tallies.filter(|_| batch.rows > 0) {
             loss_tally.add(Tally::of_mean(loss.item()?.as_f64(), batch.rows));
             for (metric, tally) in self.metrics.iter().zip(metric_tallies) {
                 let measured = (metric.measure)(&output.value(), &batch.target);
@@ -58,12 +59,19 @@ impl<X: FromBatch, Y: FromBatch, T: Float> Objective<'_, X, Y, T> {
         Ok(loss)
     }
 
-    pub fn evaluate(&self, dataset: &Samples<X, Y>, batch_size: usize) -> Result<Vec<f64>> {
+    pub fn evaluate(
+        &self,
+        dataset: &Samples<X, Y>,
+        batch_size: usize,
+        ranks: &dyn Ranks,
+    ) -> Result<Vec<f64>> {
         let _modes = self.model.eval_scope();
         let mut tallies = self.empty_tallies();
-        for tensors in DataLoader::new(dataset, batch_size)?.iter() {
-            no_grad(|| self.loss(&Batch::new(tensors?)?, Some(&mut tallies)))?;
+        let mut loader = DataLoader::new(dataset, batch_size)?;
+        while let Some(share) = ranks.place().next_share(&mut loader) {
+            no_grad(|| self.loss(&Batch::new(share?), Some(&mut tallies)))?;
         }
+        ranks.sum(&mut tallies)?;
         Ok(self.scores(&tallies))
     }
 

@@ -90,6 +90,18 @@ impl<'a, X: FromBatch, Y: FromBatch, T: Float> TrainerBuilder<'a, X, Y, T> {
         self
     }
 
+    /// Shares each batch of training and validation among the ranks of `world`, which all start from
+    /// rank 0's weights and take the steps that one process would. It needs the `mpi` feature.
+    ///
+    /// Every rank must call `fit` or `resume`. Only rank 0 prints, and reads and writes the checkpoint.
+    /// Callbacks run on every rank, and any of them can stop the run.
+    #[cfg(feature = "mpi")]
+    pub fn distributed(mut self, world: &crate::World) -> Self {
+        let Trainer { objective, stepper, ranks, .. } = &mut self.trainer;
+        *ranks = Box::new(crate::Replica::new(world, objective.model, stepper.optimizer.parameters()));
+        self
+    }
+
     /// The trainer, or an `InvalidParameter` error that names the option at fault.
     pub fn build(mut self) -> Result<Trainer<'a, X, Y, T>> {
         self.check().map_err(|error| error.context("Trainer"))?;

@@ -49,7 +49,7 @@ where
     D: Dataset<Batch = (X::Batch, Y::Batch)>,
 {
     pub fn save_checkpoint(&mut self) -> Result<()> {
-        if let Some(file) = self.trainer.checkpoint.as_ref().filter(|_| !self.is_saved) {
+        if let Some(file) = self.trainer.own_checkpoint().filter(|_| !self.is_saved) {
             let steps = self.steps;
             self.trainer
                 .stepper
@@ -66,11 +66,14 @@ where
             bail!(InvalidParameter, "resume: this trainer was built without a checkpoint");
         };
         let path = file.path.display().to_string();
-        if !file.exists()? {
+        // Only rank 0 needs to see the file.
+        let (ranks, is_root) = (&self.trainer.ranks, self.trainer.ranks.place().is_root());
+        if !ranks.any(is_root && file.exists()?)? {
             self.progress.line(format_args!("there is no {path} yet, so this is a new run"));
             return Ok(());
         }
-        let (saved, before) = (StateDict::load(&file.path)?, self.capture()?);
+        let saved = ranks.broadcast(if is_root { StateDict::load(&file.path)? } else { StateDict::new() })?;
+        let before = self.capture()?;
         if let Err(error) = self.restore(&saved) {
             self.restore(&before)?;
             return Err(error.context(format!("resuming {path}")));
@@ -163,7 +166,7 @@ where
     }
 
     /// What must match for the saved numbers to keep their meaning. This text is part of the format.
-    fn settings(&self) -> String {
+    pub fn settings(&self) -> String {
         let schedule = match self.trainer.scheduler {
             None => "none".into(),
             Some((_, Every::Epochs(period))) => format!("epochs/{period}"),

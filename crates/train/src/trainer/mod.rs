@@ -19,6 +19,7 @@ use self::checkpoint::CheckpointFile;
 use self::run::Run;
 use self::step::Stepper;
 use crate::objective::{Objective, Samples};
+use crate::ranks::{Alone, Ranks};
 use crate::{Better, EarlyStopping, Every, Flow, FromBatch, History, Scores, Status};
 
 type Callback<'a> = Box<dyn FnMut(Status) -> Result<Flow> + 'a>;
@@ -56,6 +57,7 @@ pub struct Trainer<'a, X: FromBatch, Y: FromBatch, T: Float = f32> {
     checkpoint: Option<CheckpointFile>,
     batches_per_step: usize,
     is_silent: bool,
+    ranks: Box<dyn Ranks + 'a>,
 }
 
 impl<'a, Y: FromBatch, T: Float> Trainer<'a, Variable<T>, Y, T> {
@@ -101,6 +103,7 @@ impl<'a, X: FromBatch, Y: FromBatch, T: Float> Trainer<'a, X, Y, T> {
             checkpoint: None,
             batches_per_step: 1,
             is_silent: false,
+            ranks: Box::new(Alone),
         })
     }
 
@@ -114,7 +117,7 @@ impl<'a, X: FromBatch, Y: FromBatch, T: Float> Trainer<'a, X, Y, T> {
     where
         D: Dataset<Batch = (X::Batch, Y::Batch)>,
     {
-        self.checkpoint.as_ref().map_or(Ok(()), CheckpointFile::check_is_free)?;
+        self.own_checkpoint().map_or(Ok(()), CheckpointFile::check_is_free)?;
         Run::new(self, loader, epochs)?.finish()
     }
 
@@ -137,14 +140,21 @@ impl<'a, X: FromBatch, Y: FromBatch, T: Float> Trainer<'a, X, Y, T> {
         dataset: &impl Dataset<Batch = (X::Batch, Y::Batch)>,
         batch_size: usize,
     ) -> Result<Scores> {
-        let values =
-            self.objective.evaluate(dataset, batch_size).map_err(|error| error.context("evaluate"))?;
+        let values = self
+            .objective
+            .evaluate(dataset, batch_size, &Alone)
+            .map_err(|error| error.context("evaluate"))?;
         Ok(Scores(self.objective.score_names().map(|(name, _)| name.to_owned()).zip(values).collect()))
     }
 
     /// The outputs for every row, in order, in evaluation mode and without gradients.
     pub fn predict(&self, inputs: &X::Batch, batch_size: usize) -> Result<Tensor<T>> {
         self.objective.predict(inputs, batch_size).map_err(|error| error.context("predict"))
+    }
+
+    /// The checkpoint, if this is the process that reads and writes it.
+    fn own_checkpoint(&self) -> Option<&CheckpointFile> {
+        self.checkpoint.as_ref().filter(|_| self.ranks.place().is_root())
     }
 
     /// The scores of an epoch: those of training, then those of validation.

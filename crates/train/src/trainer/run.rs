@@ -36,13 +36,14 @@ where
         epochs: usize,
     ) -> Result<Self> {
         // Better to fail now than after the first epoch.
-        trainer.checkpoint.iter().try_for_each(|file| file.create_folder())?;
+        trainer.own_checkpoint().iter().try_for_each(|file| file.create_folder())?;
         if loader.position() > 0 {
             loader.set_epoch(loader.epoch().wrapping_add(1));
         }
         let steps_per_epoch = loader.num_batches().div_ceil(trainer.batches_per_step);
-        Ok(Self {
-            progress: Progress::new(trainer.is_silent, epochs, steps_per_epoch),
+        let is_silent = trainer.is_silent || !trainer.ranks.place().is_root();
+        let mut run = Self {
+            progress: Progress::new(is_silent, epochs, steps_per_epoch),
             epochs,
             steps: 0,
             history: trainer.empty_history()?,
@@ -51,7 +52,34 @@ where
             is_saved: false,
             trainer,
             loader,
-        })
+        };
+        run.agree_on_start()?;
+        Ok(run)
+    }
+
+    /// Ranks that start alike and see the same sums make the same decisions from then on.
+    fn agree_on_start(&mut self) -> Result<()> {
+        let Trainer { stepper, validation, early_stopping, callbacks, checkpoint, .. } = &*self.trainer;
+        let plan = [
+            self.settings(),
+            self.loader.state_dict().value("settings")?,
+            format!("{} epochs", self.epochs),
+            format!("learning rates {:?}", stepper.optimizer.learning_rates()),
+            format!("clipping {:?}", (stepper.max_value, stepper.max_norm)),
+            format!(
+                "validation {:?}",
+                validation.as_ref().map(|(data, batch_size)| (data.len(), batch_size))
+            ),
+            format!("early stopping {early_stopping:?}"),
+            format!("callbacks {:?}", callbacks.iter().map(|(_, every)| every).collect::<Vec<_>>()),
+            format!("checkpoint {:?}", checkpoint.as_ref().map(|file| file.every)),
+        ];
+        self.trainer.ranks.start(&plan.join("\n"))?;
+        let order = self.trainer.ranks.broadcast(self.loader.state_dict())?;
+        if !self.trainer.ranks.place().is_root() {
+            self.loader.load_state_dict(&order)?;
+        }
+        Ok(())
     }
 
     pub fn finish(mut self) -> Result<History> {
@@ -66,6 +94,8 @@ where
             };
         }
         self.save_checkpoint()?;
+        // Any rank may go on to read the checkpoint.
+        self.trainer.ranks.wait()?;
         if let Some(best) = self.history.best_epoch() {
             model.load_state_dict(&self.best_model)?;
             self.progress.line(format_args!("kept the weights of epoch {best}, the best"));
@@ -91,14 +121,15 @@ where
         let (epoch, per_step) = (self.epoch(), self.trainer.batches_per_step);
         let step = self.batches_served() / per_step + 1;
         let count = per_step.min(self.loader.num_batches() - self.batches_served());
-        let loss = std::iter::from_fn(|| self.loader.next_batch())
+        let Trainer { objective, stepper, ranks, .. } = &mut *self.trainer;
+        ranks.begin_step(&mut self.tallies);
+        let loss = std::iter::from_fn(|| ranks.place().next_share(self.loader))
             .take(count)
-            .map(|tensors| Batch::new(tensors?))
+            .map(|share| share.map(Batch::new))
             .collect::<Result<Vec<_>>>()
-            .and_then(|batches| {
-                self.trainer.stepper.step(&self.trainer.objective, &batches, &mut self.tallies)
-            })
+            .and_then(|batches| stepper.step(objective, &batches, &mut self.tallies, &mut **ranks))
             .map_err(|error| error.context(format!("epoch {epoch}, step {step}")))?;
+        ranks.end_step(&mut self.tallies)?;
         self.steps = self.steps.saturating_add(1);
         self.progress.step(epoch, step, self.tallies[0].mean());
         self.reach(Moment::Step(self.steps), epoch, loss)
@@ -121,13 +152,14 @@ where
 
     /// The epoch's row of the history, and the loss that best stands for it.
     fn score_epoch(&self) -> Result<(Vec<f64>, f64)> {
-        let Trainer { objective, stepper, validation, .. } = &*self.trainer;
+        let Trainer { objective, stepper, validation, ranks, .. } = &*self.trainer;
         stepper.check_weights()?;
         let mut row = objective.scores(&self.tallies);
         let mut loss = row[0];
         if let Some((dataset, batch_size)) = validation {
-            let scores =
-                objective.evaluate(dataset, *batch_size).map_err(|error| error.context("validation"))?;
+            let scores = objective
+                .evaluate(dataset, *batch_size, &**ranks)
+                .map_err(|error| error.context("validation"))?;
             loss = scores[0];
             ensure!(loss.is_finite(), NonFinite, "the validation loss is {loss}");
             row.extend(scores);
@@ -139,13 +171,14 @@ where
     /// Does whatever is due at this moment. The checkpoint comes last, so that a resumed run misses nothing.
     fn reach(&mut self, moment: Moment, epoch: usize, loss: f64) -> Result<Flow> {
         self.is_saved = false;
-        let Trainer { scheduler, stepper, callbacks, checkpoint, .. } = &mut *self.trainer;
+        let Trainer { scheduler, stepper, callbacks, checkpoint, ranks, .. } = &mut *self.trainer;
         if let Some((scheduler, _)) = scheduler.as_mut().filter(|(_, every)| every.includes(moment)) {
             scheduler.step_on(loss, &mut *stepper.optimizer)?;
         }
         let mut flow = Flow::Continue;
         for (callback, _) in callbacks.iter_mut().filter(|(_, every)| every.includes(moment)) {
-            if callback(Status { epoch, step: self.steps, loss, history: &self.history })? == Flow::Stop {
+            let answer = callback(Status { epoch, step: self.steps, loss, history: &self.history })?;
+            if ranks.any(answer == Flow::Stop)? {
                 flow = Flow::Stop;
             }
         }

@@ -10,6 +10,7 @@ use tensor_core::{Float, Result, Tensor, ensure};
 use crate::batch::{Batch, FromBatch};
 use crate::metric::Tally;
 use crate::objective::Objective;
+use crate::ranks::Ranks;
 
 pub struct Stepper<'a, T: Float> {
     pub optimizer: Box<dyn Optimizer<T> + 'a>,
@@ -51,12 +52,13 @@ impl<'a, T: Float> Stepper<'a, T> {
         Ok(())
     }
 
-    /// Steps on the mean loss over all rows of `batches`, and returns that loss.
+    /// Steps on the mean loss over all rows of every rank's `batches`, and returns that loss.
     pub fn step<X: FromBatch, Y: FromBatch>(
         &mut self,
         objective: &Objective<X, Y, T>,
         batches: &[Batch<X, Y>],
         tallies: &mut [Tally],
+        ranks: &mut dyn Ranks,
     ) -> Result<f64> {
         let rows: usize = batches.iter().map(|batch| batch.rows).sum();
         // L-BFGS evaluates many times. Only the first, at the weights of before the step, is tallied.
@@ -66,11 +68,12 @@ impl<'a, T: Float> Stepper<'a, T> {
             let mut mean_loss = 0.0;
             for batch in batches {
                 let loss = enable_grad(|| objective.loss(batch, tallies.as_deref_mut()))?;
-                let (value, share) = (loss.item()?.as_f64(), batch.rows as f64 / rows as f64);
+                let (value, share) = (loss.item()?.as_f64(), batch.rows as f64 / rows.max(1) as f64);
                 ensure!(value.is_finite(), NonFinite, "the loss is {value}");
                 loss.backward_with(Tensor::try_full(loss.shape(), T::from_f64(share))?, false)?;
                 mean_loss += value * share;
             }
+            let mean_loss = ranks.combine(mean_loss, rows)?;
             check_finite("the gradient of", &self.parameters, &self.names, Variable::grad)?;
             self.max_value.map(|limit| clip_grad_value(&self.parameters, limit)).transpose()?;
             self.max_norm.map(|limit| clip_grad_norm(&self.parameters, limit)).transpose()?;

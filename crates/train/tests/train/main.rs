@@ -1,5 +1,7 @@
 //! The trainer against hand-written loops, and against everything that can end a run.
 
+#[cfg(feature = "mpi")]
+mod distributed;
 mod faults;
 mod fit;
 mod history;
