@@ -63,7 +63,7 @@ impl Engine {
     /// Brings a Rust engine's program up to date.
     pub fn build(self) -> Result<()> {
         let Program::Rust { manifest, target, binary } = self.program() else { return Ok(()) };
-        build_release(&manifest, &target, binary)
+        build_release(&manifest, &target, binary, "")
     }
 
     /// Starts the engine's program with the given threads, or with its default.
@@ -108,15 +108,20 @@ impl Engine {
 
 /// Runs one of the programs in `benches/src/bin`.
 pub fn run_benchmark(binary: &str, argument: &str, build: bool) -> Result<()> {
+    run_to_end(Command::new(benchmark(binary, "", build)?).arg(argument))
+}
+
+/// The path of one of the programs in `benches/src/bin`.
+pub fn benchmark(binary: &str, features: &str, build: bool) -> Result<PathBuf> {
     if build {
-        build_release(&root().join("benches/Cargo.toml"), &target_folder(), binary)?;
+        build_release(&root().join("benches/Cargo.toml"), &target_folder(), binary, features)?;
     }
-    run_to_end(Command::new(executable(&target_folder(), binary)).arg(argument))
+    Ok(executable(&target_folder(), binary))
 }
 
 /// Repeats this command line in a release build, for timings that are taken in this process.
 pub fn rerun_optimised() -> Result<()> {
-    build_release(&root().join("xtask/Cargo.toml"), &target_folder(), "xtask")?;
+    build_release(&root().join("xtask/Cargo.toml"), &target_folder(), "xtask", "")?;
     let mut optimised = Command::new(executable(&target_folder(), "xtask"));
     run_to_end(optimised.args(env::args_os().skip(1)).arg("--no-build"))
 }
@@ -127,9 +132,9 @@ pub fn python_script(name: &str) -> Command {
     command
 }
 
-fn build_release(manifest: &Path, target: &Path, binary: &str) -> Result<()> {
+fn build_release(manifest: &Path, target: &Path, binary: &str, features: &str) -> Result<()> {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--locked", "--bin", binary]);
+    cargo.args(["build", "--release", "--locked", "--bin", binary, "--features", features]);
     run_to_end(cargo.arg("--manifest-path").arg(manifest).arg("--target-dir").arg(target))
 }
 

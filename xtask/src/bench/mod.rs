@@ -3,6 +3,7 @@
 //! Timings on a shared machine swing widely, so only a ratio from one run counts.
 
 mod chart;
+mod distributed;
 mod engine;
 mod mlps;
 mod ops;
@@ -64,6 +65,11 @@ enum Tool {
         #[arg(long, default_value = "2048")]
         size: NonZeroUsize,
     },
+    /// Compare two MPI ranks with one, and with PyTorch's DistributedDataParallel on gloo
+    Distributed {
+        #[command(flatten)]
+        turns: Turns,
+    },
     /// Compare two threads with one, and two processes at once with one after the other
     Threads {
         #[command(flatten)]
@@ -85,6 +91,7 @@ pub fn run(options: &Options) -> Result<()> {
             ensure!(options.chart.is_none(), InvalidParameter, "`bench peak` draws no chart");
             return engine::run_benchmark("peak", &size.to_string(), build);
         }
+        Some(Tool::Distributed { turns }) => distributed::run(turns, build)?,
         Some(Tool::Threads { workloads, turns }) => threads::run(&workloads.names(), turns, build)?,
     };
     options.chart.as_ref().map_or(Ok(()), |path| chart::draw(&ratios, path))

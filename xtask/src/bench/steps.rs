@@ -35,7 +35,7 @@ pub struct Turns {
     rounds: u32,
     /// How long a turn lasts
     #[arg(long, default_value_t = 1.0, value_parser = parse_seconds)]
-    seconds: f64,
+    pub seconds: f64,
 }
 
 impl Turns {
