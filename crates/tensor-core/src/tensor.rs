@@ -172,6 +172,11 @@ impl<T: Element> Tensor<T> {
         Ok(tensor)
     }
 
+    /// These values without gaps or repeats, in whatever order needs no copy.
+    pub(crate) fn dense(&self) -> Result<Self> {
+        if self.layout().is_dense() { Ok(self.clone()) } else { self.try_contiguous() }
+    }
+
     /// A copy in new storage with the given dense layout.
     pub(crate) fn copy_into(&self, layout: Layout) -> Result<Self> {
         let mut copy = Self::recycled_as(layout.clone())?;

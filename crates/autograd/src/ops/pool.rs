@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tensor_core::fused::{PoolOptions, Pooling};
-use tensor_core::{Float, Result, Tensor};
+use tensor_core::{Float, Reduction, Result, Tensor};
 
 use crate::Variable;
 use crate::graph::Op;
@@ -22,7 +22,13 @@ impl<T: Float> Variable<T> {
 
     /// Averages `[N, C, H, W]` down to the given height and width.
     pub fn adaptive_avg_pool2d(&self, size: [usize; 2]) -> Result<Self> {
-        output(&Arc::new(Pooling::adaptive_average("adaptive_avg_pool2d", self.shape(), size)?), self)
+        let pooling = Pooling::adaptive_average("adaptive_avg_pool2d", self.shape(), size)?;
+        // A mean is as fast in any memory order, and sums a large image more accurately.
+        if size == [1, 1] {
+            self.reduce_keepdim(Reduction::Mean, &[2, 3])
+        } else {
+            output(&Arc::new(pooling), self)
+        }
     }
 }
 

@@ -117,6 +117,7 @@ impl<T: Scalar, S: Simd> Real for Lanes<T, S> {
     #[inline(always)]
     fn powf(self, exponent: f64) -> Self {
         match exponent {
+            0.0 => self.constant(1.0),
             1.0 => self,
             2.0 => self * self,
             3.0 => self * self * self,

@@ -70,7 +70,8 @@ impl<T: Scalar> Job<T> {
     fn run(&self, kernel: &dyn Kernel<T>, input_count: usize) {
         assert!(self.inputs.count == input_count);
         let task_len = even_rows_per_task(self.len.div_ceil(MAX_LANES), MAX_LANES) * MAX_LANES;
-        if task_len < self.len && is_worth_sharing(self.len.saturating_mul(self.cost * ELEMENT_WORK)) {
+        let passes = (self.cost + self.readers.len()) * size_of::<T>() / size_of::<f32>();
+        if task_len < self.len && is_worth_sharing(self.len.saturating_mul(passes * ELEMENT_WORK)) {
             parallel_for(self.len.div_ceil(task_len), move |task| {
                 self.run_part(kernel, task * task_len..self.len.min((task + 1) * task_len));
             });

@@ -4,6 +4,7 @@
 //! the threads work, keeps the rounding error near that of pairwise summation, and depends on the
 //! shape alone.
 
+use super::blocks::Block;
 use super::simd::Scalar;
 use super::tasks::{TASK_ELEMENTS, even_rows_per_task, rows_per_task, share};
 use crate::kernels::Fold;
@@ -20,7 +21,7 @@ const ACCUMULATORS: usize = 32;
 const STRIP: usize = 2048;
 
 pub fn reduce<T: Scalar>(mut op: Fold, x: &Tensor<T>, dims: &[usize]) -> Result<Tensor<T>> {
-    let mut x = if x.layout().is_dense() { x.clone() } else { x.try_contiguous()? };
+    let mut x = x.dense()?;
     let order = x.layout().memory_order();
     // Dims that are neighbours in memory fold together, innermost first.
     for group in order.rsplit(|dim| !dims.contains(dim)).filter(|group| !group.is_empty()) {
@@ -146,7 +147,14 @@ impl Fold {
                 }
                 result = accumulators[0];
             }
-            tail.iter().fold(result, |a, &b| take(a, b))
+            // Four chains, because one would wait for each step.
+            let (fours, rest) = tail.as_chunks::<4>();
+            let mut chains = Block([result, self.identity(), self.identity(), self.identity()]);
+            for &four in fours {
+                chains = chains.zip(Block(four), take);
+            }
+            let Block([a, b, c, d]) = chains;
+            rest.iter().fold(join(join(a, b), join(c, d)), |a, &b| take(a, b))
         })
     }
 

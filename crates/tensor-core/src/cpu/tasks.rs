@@ -9,8 +9,8 @@ pub const TASK_ELEMENTS: usize = 16 << 10;
 
 /// Work is counted in multiply-adds of a matrix product. A cheap pass over an element takes this many.
 pub const ELEMENT_WORK: usize = 6;
-/// Work that is worth the threads by itself: about ten microseconds.
-const LARGE_WORK: usize = 512 << 10;
+/// Work that is worth the threads by itself: about six microseconds.
+const LARGE_WORK: usize = 320 << 10;
 /// Work that is worth them if its operands are in their caches already.
 const FOLLOWING_WORK: usize = 8192 * ELEMENT_WORK;
 /// How many smaller jobs are taken to follow from a large one.

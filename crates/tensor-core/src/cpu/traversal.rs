@@ -12,7 +12,7 @@ use crate::shape::Dims;
 use crate::{Element, Result, Tensor};
 
 /// How many elements are read at a time.
-pub const BLOCK: usize = 512;
+pub const BLOCK: usize = 1024;
 
 pub struct Traversal {
     /// The layout of the result.

@@ -75,11 +75,17 @@ impl<T: Float> Tensor<T> {
 impl Tensor<i64> {
     /// Checks that each value is at least 0 and below `size`. An error starts with `op`.
     pub fn check_indices(&self, op: &str, size: usize) -> Result<()> {
-        let distinct = self.view(self.layout().unexpanded()).try_contiguous()?;
-        match distinct.dense_values().iter().find(|&&index| index as u64 >= size as u64) {
-            Some(index) => bail!(Index, "{op}: index {index} is out of range for size {size}"),
-            None => Ok(()),
+        let distinct = self.view(self.layout().unexpanded()).dense()?;
+        let indices = distinct.dense_values();
+        // An index is in range if neither it nor its distance from the last is negative. Without an
+        // early exit the loop is vectorised.
+        let last = i64::try_from(size).unwrap_or(i64::MAX) - 1;
+        let signs = |index: i64| index | last.wrapping_sub(index);
+        if indices.iter().fold(0, |all, &index| all | signs(index)) < 0 {
+            let index = indices.iter().find(|&&index| signs(index) < 0).expect("one of them set the sign");
+            bail!(Index, "{op}: index {index} is out of range for size {size}");
         }
+        Ok(())
     }
 
     /// This list of positions along `dim` of `shape`, repeated over the other dims for `gather`.

@@ -27,7 +27,10 @@ impl<T: Float> Tensor<T> {
             "matmul: cannot multiply shapes {a:?} and {b:?}: the inner sizes {depth} and {other_depth} differ"
         );
         match (a.len(), b.len()) {
-            (_, 1) => self.matmul(&other.unsqueeze(1)?)?.squeeze(-1),
+            (1, 1) => {
+                self.try_contiguous()?.times_matrix(&other.try_contiguous()?.unsqueeze(1)?, None)?.squeeze(-1)
+            }
+            (_, 1) => self.matmul(&other.try_contiguous()?.unsqueeze(1)?)?.squeeze(-1),
             (_, 2) => self.times_matrix(other, None),
             (1, _) => self.unsqueeze(0)?.matmul(other)?.squeeze(-2),
             _ => {
@@ -60,6 +63,9 @@ impl<T: Float> Tensor<T> {
 
     /// Folds the leading dims into the rows, which makes one large product of many small ones.
     fn times_matrix(&self, matrix: &Self, bias: Option<&Self>) -> Result<Self> {
+        if matrix.shape() == [1, 1] && bias.is_none() {
+            return self.try_mul(&matrix.reshape([])?);
+        }
         if self.rank() == 2 {
             return T::arithmetic().matmul(self, matrix, bias);
         }

@@ -14,21 +14,27 @@ macro_rules! comparison_methods {
 
         /// Zeros the last two dims above a diagonal: 0 is the main one, and 1 the one above it.
         pub fn tril(&self, diagonal: isize) -> $crate::Result<Self> {
-            self.masked_fill(&self.diagonals("tril")?.gt(diagonal as f64)?, 0.0)
+            self.masked_fill(&self.cut_at_diagonal("tril", diagonal.saturating_add(1), [false, true])?, 0.0)
         }
 
         /// Zeros the last two dims below a diagonal: 0 is the main one, and 1 the one above it.
         pub fn triu(&self, diagonal: isize) -> $crate::Result<Self> {
-            self.masked_fill(&self.diagonals("triu")?.lt(diagonal as f64)?, 0.0)
+            self.masked_fill(&self.cut_at_diagonal("triu", diagonal, [true, false])?, 0.0)
         }
 
-        /// The number of the diagonal that each element of the last two dims lies on.
-        fn diagonals(&self, op: &str) -> $crate::Result<$crate::Tensor<f64>> {
+        /// A mask of the last two dims with one value below `diagonal` and another from it on.
+        fn cut_at_diagonal(&self, op: &str, diagonal: isize, [below, rest]: [bool; 2]) -> $crate::Result<$crate::Tensor<bool>> {
             let Some(&[rows, columns]) = self.shape().last_chunk() else {
                 $crate::bail!(Shape, "{op}: expected at least two dims, got shape {:?}", self.shape());
             };
-            let numbers = |shape: [usize; 2]| $crate::Tensor::from_fn(shape, |number| number as f64);
-            numbers([1, columns])?.try_sub(&numbers([rows, 1])?)
+            $crate::Tensor::try_filled_by([rows, columns], |mask| {
+                for (row, mask) in mask.chunks_mut(columns.max(1)).enumerate() {
+                    let (left, right) = mask.split_at_mut(row.saturating_add_signed(diagonal).min(columns));
+                    left.fill(below);
+                    right.fill(rest);
+                }
+                Ok(())
+            })
         }
     };
 

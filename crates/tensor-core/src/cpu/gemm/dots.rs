@@ -23,6 +23,7 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>) {
         };
     };
     vectorized!(|simd| match few.rows {
+        1 if many.rows == 1 => all_pairs::<T, _, 1, 1>(simd, few, many, &mut finish),
         1 => all_pairs::<T, _, 1, 8>(simd, few, many, &mut finish),
         3 => all_pairs::<T, _, 3, 3>(simd, few, many, &mut finish),
         _ => all_pairs::<T, _, 2, 4>(simd, few, many, &mut finish),

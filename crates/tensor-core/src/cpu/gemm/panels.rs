@@ -13,8 +13,9 @@ use crate::cpu::simd::{Scalar, Vector, copy_block, copy_part, load, store};
 use crate::storage::Buffer;
 use crate::{Result, or_panic};
 
-/// The most terms that a tile sums before it stores.
-const MAX_DEPTH: usize = 512;
+/// The most of a row of `a` that a tile sums before it stores. A strip then takes a third of a
+/// small first-level cache.
+const DEPTH_BYTES: usize = 2 << 10;
 /// A block of `b` takes about half of a small second-level cache.
 const BLOCK_BYTES: usize = 256 << 10;
 /// An operand up to this size stays in the first-level cache, however it is laid out.
@@ -26,7 +27,7 @@ const PACKED_ROWS: usize = 256 * ROWS;
 pub fn depth<T: Scalar>(a: &Matrix<'_, T>, b: &Matrix<'_, T>) -> usize {
     // One strip reads `b` once, from memory: a few rows at a time is what the prefetcher follows.
     let is_streamed = a.rows <= ROWS && b.column_stride == 1 && b.columns * size_of::<T>() >= 1024;
-    let most = if is_streamed { 16 } else { MAX_DEPTH };
+    let most = if is_streamed { 16 } else { DEPTH_BYTES / size_of::<T>() };
     a.columns.div_ceil(a.columns.div_ceil(most).max(1)).next_multiple_of(4).max(4)
 }
 
@@ -139,7 +140,7 @@ impl<T: Scalar> Packed<T> {
     pub fn multiply(&self, a: Matrix<'_, T>, addend: Addend<'_, T>, mut out: MatrixMut<'_, T>) {
         let [terms, columns] = self.shape;
         assert!(a.columns == terms && out.columns == columns && terms > 0);
-        for span in pieces(0..terms, MAX_DEPTH) {
+        for span in pieces(0..terms, DEPTH_BYTES / size_of::<T>()) {
             let start = self.values[span.start * self.width..].as_ptr();
             let panels = Panels { start, row_stride: self.width, panel_stride: terms * self.width };
             let finish = Finish::of(addend, &span, terms);

@@ -114,7 +114,7 @@ unsafe fn strip<T: Scalar, S: Simd, const HEIGHT: usize>(
     let mut column = 0;
     while column < out.columns {
         // A long sum leaves time to fetch where the tile goes, and a piece of the next strip.
-        if a.columns >= 256 {
+        if a.columns * size_of::<T>() >= 1024 {
             for i in 0..HEIGHT {
                 prefetch(out.at(row + i, column + lanes * vectors - 1));
                 prefetch(a.at(HEIGHT + i, 2 * column));
