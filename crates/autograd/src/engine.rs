@@ -56,11 +56,8 @@ impl Goal {
         !matches!(self, Self::Only { first_id, .. } if id < *first_id)
     }
 
-    fn collects<T: Float>(&self, source: &Source<T>) -> bool {
-        match self {
-            Self::AllLeaves => matches!(source, Source::Leaf(_)),
-            Self::Only { targets, .. } => targets.contains(&source.id()),
-        }
+    fn is_target(&self, id: u64) -> bool {
+        matches!(self, Self::Only { targets, .. } if targets.contains(&id))
     }
 }
 
@@ -93,47 +90,61 @@ pub(crate) fn run<T: Float>(
     goal: &Goal,
     keep_graph: bool,
 ) -> Result<Gradients<T>> {
-    let (mut pending, mut collected) = (Gradients::new(), Gradients::new());
+    let mut pass = Pass { goal, keep_graph, pending: Gradients::new(), collected: Gradients::new() };
     if goal.wants(&root) {
-        add(&mut pending, root, seed)?;
+        pass.send(root, seed)?;
     }
     // The newest node's gradient is complete: nothing that is left can depend on it.
-    while let Some((id, (source, grad))) = pending.pop_last() {
-        if goal.collects(&source) {
-            collected.insert(id, (source.clone(), grad.clone()));
+    while let Some((id, (source, grad))) = pass.pending.pop_last() {
+        if goal.is_target(id) {
+            pass.collected.insert(id, (source.clone(), grad.clone()));
         }
         if let (Source::Node(node), true) = (source, goal.enters(id)) {
-            pass_through(&node, grad, goal, keep_graph, &mut pending)
+            pass.through(&node, grad)
                 .map_err(|error| error.context(format_args!("backward through {}", node.name)))?;
         }
     }
-    Ok(collected)
+    Ok(pass.collected)
 }
 
-fn pass_through<T: Float>(
-    node: &Arc<Node<T>>,
-    grad: Variable<T>,
-    goal: &Goal,
+struct Pass<'a, T: Float> {
+    goal: &'a Goal,
     keep_graph: bool,
-    pending: &mut Gradients<T>,
-) -> Result<()> {
-    let wanted: PerInput<bool> =
-        node.inputs.iter().map(|input| input.as_ref().is_some_and(|source| goal.wants(source))).collect();
-    if !wanted.contains(&true) {
-        return Ok(());
+    /// The nodes that are still to be passed through.
+    pending: Gradients<T>,
+    collected: Gradients<T>,
+}
+
+impl<T: Float> Pass<'_, T> {
+    fn through(&mut self, node: &Arc<Node<T>>, grad: Variable<T>) -> Result<()> {
+        let is_wanted =
+            |input: &Option<Source<T>>| input.as_ref().is_some_and(|source| self.goal.wants(source));
+        let wanted: PerInput<bool> = node.inputs.iter().map(is_wanted).collect();
+        if !wanted.contains(&true) {
+            return Ok(());
+        }
+        for (input, grad) in node.inputs.iter().zip(node.differentiate(grad, wanted, self.keep_graph)?) {
+            if let (Some(source), Some(grad)) = (input, grad) {
+                let grad =
+                    if grad.shape() == source.shape() { grad } else { grad.sum_to_shape(source.shape())? };
+                self.send(source.clone(), grad)?;
+            }
+        }
+        Ok(())
     }
-    for (input, grad) in node.inputs.iter().zip(node.differentiate(grad, wanted, keep_graph)?) {
-        if let (Some(source), Some(grad)) = (input, grad) {
-            let grad = if grad.shape() == source.shape() { grad } else { grad.sum_to_shape(source.shape())? };
-            add(pending, source.clone(), grad)?;
+
+    /// A leaf that is wanted is wanted for itself.
+    fn send(&mut self, source: Source<T>, grad: Variable<T>) -> Result<()> {
+        match source {
+            Source::Leaf(_) => add(&mut self.collected, source, grad),
+            Source::Node(_) => add(&mut self.pending, source, grad),
         }
     }
-    Ok(())
 }
 
-fn add<T: Float>(pending: &mut Gradients<T>, source: Source<T>, grad: Variable<T>) -> Result<()> {
+fn add<T: Float>(sums: &mut Gradients<T>, source: Source<T>, grad: Variable<T>) -> Result<()> {
     let id = source.id();
-    let sum = match pending.entry(id) {
+    let sum = match sums.entry(id) {
         Entry::Vacant(entry) => {
             entry.insert((source, grad));
             return Ok(());
@@ -141,6 +152,6 @@ fn add<T: Float>(pending: &mut Gradients<T>, source: Source<T>, grad: Variable<T
         Entry::Occupied(entry) if is_grad_enabled() => entry.get().1.try_add(&grad)?,
         Entry::Occupied(entry) => entry.remove().1.into_tensor().accumulate(grad.into_tensor())?.into(),
     };
-    pending.insert(id, (source, sum));
+    sums.insert(id, (source, sum));
     Ok(())
 }
