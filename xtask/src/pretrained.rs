@@ -44,7 +44,7 @@ pub fn run(Options { models, folder, python }: Options) -> Result<()> {
         ensure!(recorded.success(), Io, "{} failed: it needs `pip install {libraries}`", python.display());
 
         let mut compare = Command::new(env!("CARGO"));
-        compare.args(["run", "--quiet", "--locked", "--bin", "compare"]);
+        compare.args(["run", "--release", "--quiet", "--locked", "--bin", "compare"]);
         compare.arg("--manifest-path").arg(package.join("Cargo.toml")).arg("--target-dir").arg(&target);
         let compared = compare.args(["--", model]).args(&files).status()?;
         ensure!(compared.success(), Graph, "the comparison of {model} with PyTorch failed");

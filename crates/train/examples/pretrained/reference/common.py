@@ -3,7 +3,10 @@
 Each takes the model's folder, which it fills if files are missing, and the file to write.
 """
 
+import copy
 import sys
+import timeit
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -17,6 +20,23 @@ def model_folder(repository: str, files: list[str]) -> Path:
         if not (folder / name).exists():
             hf_hub_download(repository, name, local_dir=folder)
     return folder
+
+
+def best_times(
+    model: torch.nn.Module, loss: Callable[[torch.nn.Module], torch.Tensor], *, training: bool
+) -> torch.Tensor:
+    """The seconds that inference takes, and a step of Adam, each the best of 20 on a copy of `model`."""
+    model = copy.deepcopy(model).eval()
+    with torch.inference_mode():
+        inference = min(timeit.repeat(lambda: loss(model), number=1, repeat=20))
+    adam = torch.optim.Adam(model.train(training).parameters(), 1e-5, fused=True)
+
+    def step() -> None:
+        adam.zero_grad()
+        loss(model).backward()
+        adam.step()
+
+    return torch.tensor([inference, min(timeit.repeat(step, number=1, repeat=20))])
 
 
 def write_reference(tensors: dict[str, torch.Tensor], model: torch.nn.Module) -> None:

@@ -1,7 +1,7 @@
 """Record the token and sentence vectors of all-MiniLM-L6-v2, and its gradients under a contrastive loss."""
 
 import torch
-from common import model_folder, write_reference
+from common import best_times, model_folder, write_reference
 from torch.nn import functional
 from transformers import AutoTokenizer, BertModel
 
@@ -36,13 +36,19 @@ def main() -> None:
 
     with torch.no_grad():
         output = model(**tokens).last_hidden_state
-    questions, answers = embed(model.double()(**tokens).last_hidden_state, mask).chunk(2)
     # Each question is taught another's answer: for its own, the gradients would be close to zero.
     labels = torch.tensor([1, 2, 0])
-    functional.cross_entropy(20 * questions @ answers.T, labels).backward()
+
+    def loss(model: torch.nn.Module) -> torch.Tensor:
+        questions, answers = embed(model(**tokens).last_hidden_state, mask).chunk(2)
+        return functional.cross_entropy(20 * questions @ answers.T, labels)
+
+    seconds = best_times(model, loss, training=False)
+    loss(model.double()).backward()
 
     text = torch.tensor(list("\n".join(SENTENCES).encode()), dtype=torch.uint8)
-    write_reference({"text": text, "labels": labels, "output": output, "vectors": embed(output, mask)}, model)
+    results = {"output": output, "vectors": embed(output, mask), "seconds": seconds}
+    write_reference({"text": text, "labels": labels, **results}, model)
 
 
 if __name__ == "__main__":

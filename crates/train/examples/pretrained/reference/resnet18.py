@@ -2,8 +2,9 @@
 
 import timm
 import torch
-from common import model_folder, write_reference
+from common import best_times, model_folder, write_reference
 from safetensors.torch import load_file
+from torch.nn.functional import cross_entropy
 
 
 def main() -> None:
@@ -15,8 +16,14 @@ def main() -> None:
     images, labels = torch.randn(3, 3, 224, 224), torch.tensor([1, 285, 999])
     with torch.no_grad():
         output = model.eval()(images)
-    torch.nn.functional.cross_entropy(model.double().train()(images.double()), labels).backward()
-    write_reference({"images": images, "labels": labels, "output": output}, model)
+    channels_last = images.contiguous(memory_format=torch.channels_last)
+    seconds = best_times(
+        model.to(memory_format=torch.channels_last),
+        lambda model: cross_entropy(model(channels_last), labels),
+        training=True,
+    )
+    cross_entropy(model.double().train()(images.double()), labels).backward()
+    write_reference({"images": images, "labels": labels, "output": output, "seconds": seconds}, model)
 
 
 if __name__ == "__main__":

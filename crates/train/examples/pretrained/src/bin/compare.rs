@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
 use nn::prelude::*;
+use optim::{Adam, Optimizer};
 use pretrained::bert::{self, Bert};
 use pretrained::resnet::ResNet18;
 use pretrained::tokens::Tokenizer;
@@ -13,7 +15,7 @@ use tensor_core::ensure;
 const OUTPUT_TOLERANCE: f64 = 1e-4;
 const GRADIENT_TOLERANCE: f64 = 1e-8;
 
-/// Compares outputs in f32, and the gradients of one fine-tuning step in f64, with PyTorch's.
+/// Compares outputs in f32, and the gradients of one fine-tuning step in f64, with PyTorch's, and times both.
 #[derive(Parser)]
 struct Options {
     model: Model,
@@ -43,9 +45,17 @@ fn resnet18(folder: &Path, reference: &StateDict) -> Result<()> {
     let model: ResNet18 = ResNet18::from_folder(folder)?;
     compare_output("output", &no_grad(|| model.forward(&images.clone().into()))?, reference)?;
 
+    let labels = reference.tensor("labels")?;
+    compare_times(
+        &model,
+        true,
+        || loss::cross_entropy(&model.forward(&images.clone().into())?, &labels),
+        reference,
+    )?;
+
     let model: ResNet18<f64> = ResNet18::from_folder(folder)?;
     model.train();
-    loss::cross_entropy(&model.forward(&images.cast().into())?, &reference.tensor("labels")?)?.backward()?;
+    loss::cross_entropy(&model.forward(&images.cast().into())?, &labels)?.backward()?;
     compare_gradients(&model, &reference.nested("grad"))
 }
 
@@ -58,12 +68,55 @@ fn minilm(folder: &Path, reference: &StateDict) -> Result<()> {
     compare_output("output", &no_grad(|| model.forward(&tokens))?, reference)?;
     compare_output("vectors", &no_grad(|| model.embed(&tokens))?, reference)?;
 
-    let model: Bert<f64> = Bert::from_folder(folder)?;
     let labels = reference.tensor("labels")?;
-    let (vectors, pairs) = (model.embed(&tokens)?, labels.numel());
-    let (questions, answers) = (vectors.narrow(0, 0, pairs)?, vectors.narrow(0, pairs, pairs)?);
-    loss::cross_entropy(&(questions.matmul(&answers.t()?)? * 20.0), &labels)?.backward()?;
+    compare_times(&model, false, || contrastive_loss(&model.embed(&tokens)?, &labels), reference)?;
+
+    let model: Bert<f64> = Bert::from_folder(folder)?;
+    contrastive_loss(&model.embed(&tokens)?, &labels)?.backward()?;
     compare_gradients(&model, &bert::translate::<f64>(reference.nested("grad"))?)
+}
+
+/// `vectors` holds the questions and then the answers.
+fn contrastive_loss<T: Float>(vectors: &Variable<T>, labels: &Tensor<i64>) -> Result<Variable<T>> {
+    let pairs = labels.numel();
+    let (questions, answers) = (vectors.narrow(0, 0, pairs)?, vectors.narrow(0, pairs, pairs)?);
+    loss::cross_entropy(&(questions.matmul(&answers.t()?)? * 20.0), labels)
+}
+
+/// Times inference and a step of Adam as `best_times` does in Python. It changes the model.
+fn compare_times(
+    model: &impl Parameters,
+    training: bool,
+    loss: impl Fn() -> Result<Variable>,
+    reference: &StateDict,
+) -> Result<()> {
+    let inference = best_seconds(|| no_grad(&loss).map(drop))?;
+    if training {
+        model.train();
+    }
+    let mut adam = Adam::new(model.parameters(), 1e-5)?;
+    let step = best_seconds(|| {
+        adam.zero_grad();
+        loss()?.backward()?;
+        adam.step()
+    })?;
+    let theirs = reference.tensor::<f32>("seconds")?.to_vec();
+    for ((name, ours), theirs) in [("inference", inference), ("fine-tuning", step)].into_iter().zip(theirs) {
+        println!(
+            "{name} (f32): {:.1} ms, PyTorch {:.1} ms, ratio {:.2}",
+            1e3 * ours,
+            1e3 * theirs,
+            theirs / ours
+        );
+    }
+    Ok(())
+}
+
+fn best_seconds(mut action: impl FnMut() -> Result<()>) -> Result<f32> {
+    (0..20).try_fold(f32::INFINITY, |best, _| {
+        let start = Instant::now();
+        action().map(|()| best.min(start.elapsed().as_secs_f32()))
+    })
 }
 
 fn compare_output(name: &str, output: &Variable, reference: &StateDict) -> Result<()> {
