@@ -5,9 +5,10 @@ use std::marker::PhantomData;
 
 use tensor_core::{ensure, or_panic};
 
+use super::zeros;
 use crate::options::check_size;
 use crate::trace::run;
-use crate::{Device, Float, Module, Parameters, Result, Tensor, Variable, init};
+use crate::{Device, Float, Module, Parameters, Result, Variable, init};
 
 /// `y = x·Wᵀ + b`, from `[*, in]` to `[*, out]`.
 ///
@@ -199,12 +200,9 @@ impl<T: Float> LinearBuilder<T> {
     /// Checks the options and makes the layer.
     pub fn build(self) -> Result<Linear<T>> {
         check_sizes(self.in_features, self.out_features)?;
-        let parameter = |shape: &[usize]| -> Result<Variable<T>> {
-            Ok(Variable::parameter(Tensor::try_zeros(shape)?.to_device(self.device)?))
-        };
         let layer = Linear {
-            weight: parameter(&[self.out_features, self.in_features])?,
-            bias: self.bias.then(|| parameter(&[self.out_features])).transpose()?,
+            weight: zeros(&[self.out_features, self.in_features], self.device)?,
+            bias: self.bias.then(|| zeros(&[self.out_features], self.device)).transpose()?,
         };
         layer.initialize()?;
         Ok(layer)

@@ -9,8 +9,9 @@ use tensor_core::{ensure, or_panic};
 
 use super::size::Brief;
 use super::{Padding, PaddingMode, PerDim, as_images, channels_and_size, to_2d, window_to_2d};
+use crate::layers::{uniform_by_fan, zeros};
 use crate::trace::run;
-use crate::{Device, Float, Module, Parameters, Result, Tensor, Variable, init};
+use crate::{Device, Float, Module, Parameters, Result, Tensor, Variable};
 
 /// [`Conv`] for `[N, C, L]` or `[C, L]`.
 pub type Conv1d<T = f32> = Conv<1, false, T>;
@@ -124,11 +125,8 @@ impl<const DIMS: usize, const TRANSPOSED: bool, T: Float> Conv<DIMS, TRANSPOSED,
     }
 
     fn initialize(&self) -> Result<()> {
-        let bound = (self.weight.shape()[1..].iter().product::<usize>() as f64).sqrt().recip();
-        [&self.weight]
-            .into_iter()
-            .chain(&self.bias)
-            .try_for_each(|values| init::uniform(values, -bound, bound))
+        let fan = self.weight.shape()[1..].iter().product();
+        [&self.weight].into_iter().chain(&self.bias).try_for_each(|values| uniform_by_fan(values, fan))
     }
 }
 
@@ -158,10 +156,9 @@ impl<const DIMS: usize, const TRANSPOSED: bool, T: Float> ConvBuilder<DIMS, TRAN
     pub fn build(mut self) -> Result<Conv<DIMS, TRANSPOSED, T>> {
         let name = Conv::<DIMS, TRANSPOSED, T>::NAME;
         self.settle().map_err(|error| error.context(format_args!("{name}{DIMS}d")))?;
-        let parameter = |values: Tensor<T>| values.to_device(self.device).map(Variable::parameter);
         let layer = Conv {
-            weight: parameter(self.zero_weight()?)?,
-            bias: self.bias.then(|| parameter(Tensor::try_zeros([self.out_channels])?)).transpose()?,
+            weight: Variable::parameter(self.zero_weight()?.to_device(self.device)?),
+            bias: self.bias.then(|| zeros(&[self.out_channels], self.device)).transpose()?,
             options: self,
         };
         layer.initialize()?;
