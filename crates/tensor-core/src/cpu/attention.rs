@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::gemm::{Addend, Matrix, MatrixMut, matrix_at, multiply};
-use super::random::from_bits;
+use super::random::keep_at_random;
 use super::reduce::sum_row;
 use super::simd::Scalar;
 use super::softmax::exp_in_place;
@@ -205,14 +205,10 @@ impl<T: Scalar> Head<'_, T> {
         if kept == 1.0 {
             return;
         }
-        let (threshold, factor) = ((kept * f64::from(1u32 << 31)) as u32, T::from_f64(kept.recip()));
+        let factor = T::from_f64(kept.recip());
         let stream = self.number * self.lengths()[0] + block.queries.start;
         let mut generator = Generator::with_stream(self.attention.seed, stream as u64);
-        from_bits(
-            &mut generator,
-            values,
-            |value, bits| if bits >> 1 < threshold { value * factor } else { T::zero() },
-        );
+        keep_at_random(&mut generator, kept, values, |value| value * factor);
     }
 
     /// How many queries and keys there are.

@@ -29,14 +29,25 @@ fn fill<T: Scalar>(distribution: Distribution, generator: &mut Generator, out: &
         }
         Distribution::Uniform => out.fill_with(|| T::from_f64(generator.uniform())),
         Distribution::Bernoulli { probability, value } => {
-            let (threshold, value) = ((probability * f64::from(1u32 << 31)) as u32, T::from_f64(value));
-            from_bits(generator, out, |_, bits| if bits >> 1 < threshold { value } else { T::zero() });
+            let value = T::from_f64(value);
+            keep_at_random(generator, probability, out, |_| value);
         }
     }
 }
 
+/// Replaces each value by `kept` of it with the given probability, and else by zero.
+pub fn keep_at_random<T: Scalar>(
+    generator: &mut Generator,
+    probability: f64,
+    values: &mut [T],
+    kept: impl Fn(T) -> T,
+) {
+    let threshold = (probability * f64::from(1u32 << 31)) as u32;
+    from_bits(generator, values, |value, bits| if bits >> 1 < threshold { kept(value) } else { T::zero() });
+}
+
 /// Replaces each value by a function of it and of 32 random bits.
-pub fn from_bits<T: Copy>(generator: &mut Generator, out: &mut [T], convert: impl Fn(T, u32) -> T) {
+fn from_bits<T: Copy>(generator: &mut Generator, out: &mut [T], convert: impl Fn(T, u32) -> T) {
     let mut bits = [0; 256];
     for out in out.chunks_mut(bits.len()) {
         generator.fill_bits(&mut bits[..out.len()]);
