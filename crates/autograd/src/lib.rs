@@ -41,5 +41,5 @@ pub use ops::{
 };
 pub use rerun::is_recomputing;
 pub use tensor_core::fused::{Cell, PoolOptions, Scan, Window};
-pub use tensor_core::{Device, Error, ErrorKind, Float, Reduction, Result, Tensor};
+pub use tensor_core::{Device, Error, ErrorKind, Float, Reduction, Result, Tensor, manual_seed};
 pub use variable::Variable;

@@ -86,6 +86,6 @@ impl<X: FromBatch, Y: FromBatch, T: Float> Objective<'_, X, Y, T> {
             Ok(no_grad(|| (self.forward)(&input))?.value())
         });
         let outputs: Vec<_> = outputs.collect::<Result<_>>()?;
-        Tensor::cat(&outputs.iter().collect::<Vec<_>>(), 0)
+        Tensor::cat(&outputs, 0)
     }
 }

@@ -8,6 +8,7 @@ mod conv;
 mod elementwise;
 mod index;
 mod matmul;
+mod mixed;
 mod norm;
 mod pool;
 mod recurrent;

@@ -1,5 +1,7 @@
 //! Views and joins. The gradient of each is the same move in reverse.
 
+use std::borrow::Borrow;
+
 use tensor_core::shape::{inverse_permutation, resolve_dims};
 use tensor_core::{Device, Float, Result, Slice, Tensor};
 
@@ -70,11 +72,11 @@ impl<T: Float> Variable<T> {
     }
 
     /// See [`Tensor::cat`].
-    pub fn cat(parts: &[&Self], dim: isize) -> Result<Self> {
-        let values: Vec<_> = parts.iter().map(|part| part.value()).collect();
-        let value = Tensor::cat(&values.iter().collect::<Vec<_>>(), dim)?;
-        let sizes = parts.iter().map(|part| part.size(dim)).collect::<Result<Vec<_>>>()?;
-        Ok(Op::new("cat", parts.iter().copied()).record(value, move |grad, inputs| {
+    pub fn cat(parts: &[impl Borrow<Self>], dim: isize) -> Result<Self> {
+        let parts = parts.iter().map(Borrow::<Self>::borrow);
+        let value = Tensor::cat(&parts.clone().map(Self::value).collect::<Vec<_>>(), dim)?;
+        let sizes = parts.clone().map(|part| part.size(dim)).collect::<Result<Vec<_>>>()?;
+        Ok(Op::new("cat", parts).record(value, move |grad, inputs| {
             let mut start = 0;
             for (input, &size) in sizes.iter().enumerate() {
                 inputs.set(input, || grad.narrow(dim, start, size))?;

@@ -107,3 +107,12 @@ fn no_grad_nests_and_ends_with_a_panic() -> Result<()> {
     assert!(is_grad_enabled());
     Ok(())
 }
+
+#[test]
+fn a_tensor_beside_a_variable_is_a_constant() -> Result<()> {
+    let (x, data) = (parameter(&[1.0, 2.0]), vector(&[4.0, 8.0]));
+    let y = &data / &x - &data + &x * &data;
+    y.sum().backward()?;
+    assert_eq!([y.value().to_vec(), grad_of(&x)], [[4.0, 12.0], [0.0, 6.0]]);
+    Ok(())
+}

@@ -55,7 +55,7 @@ impl<T: Float> Memory<T> {
             shares.push(share);
         }
         if let Some(Pair { gradient_change, curvature, .. }) = self.pairs.back() {
-            direction = direction * (curvature / dot(gradient_change, gradient_change)?);
+            direction *= curvature / dot(gradient_change, gradient_change)?;
         }
         for (pair, share) in self.pairs.iter().zip(shares.iter().rev()) {
             let missing = share - dot(&pair.gradient_change, &direction)? / pair.curvature;

@@ -106,7 +106,7 @@ impl<T: Float> Objective<'_, T> {
             None => Tensor::try_zeros([parameter.numel()]),
         });
         let parts: Vec<_> = parts.collect::<Result<_>>()?;
-        Ok((loss, Tensor::cat(&parts.iter().collect::<Vec<_>>(), 0)?))
+        Ok((loss, Tensor::cat(&parts, 0)?))
     }
 
     fn position(&self) -> Vec<Tensor<T>> {

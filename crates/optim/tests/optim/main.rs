@@ -18,7 +18,7 @@ fn start<T: Float>() -> Vec<Variable<T>> {
 }
 
 fn joined<T: Float>(parameters: &[Variable<T>]) -> Variable<T> {
-    Variable::cat(&parameters.iter().collect::<Vec<_>>(), 0).unwrap()
+    Variable::cat(parameters, 0).unwrap()
 }
 
 fn values<T: Float>(parameters: &[Variable<T>]) -> Vec<f64> {

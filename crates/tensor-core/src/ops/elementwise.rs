@@ -1,10 +1,8 @@
 //! Runs formulas over tensors, into new storage or in place.
 
-use std::ops::AddAssign;
-
 use crate::formula::{Binary, Map, Side, Unary, Update};
 use crate::shape::broadcast;
-use crate::{Float, Result, Tensor, ensure, or_panic};
+use crate::{Float, Result, Tensor, ensure};
 
 /// `a + b`, broadcast.
 pub fn tensor_add<T: Float>(a: &Tensor<T>, b: &Tensor<T>) -> Result<Tensor<T>> {
@@ -77,11 +75,3 @@ impl<T: Float> Tensor<T> {
 }
 
 crate::arithmetic_operators!(Tensor);
-
-/// Adds in place if the storage is not shared. Panics unless `other` broadcasts to this shape.
-impl<T: Float> AddAssign<&Self> for Tensor<T> {
-    #[track_caller]
-    fn add_assign(&mut self, other: &Self) {
-        or_panic(Self::update(Update::Add, &mut [self], &[other]));
-    }
-}

@@ -1,8 +1,10 @@
 //! The public ops: each checks its arguments and then makes a view or calls a kernel.
 
+mod assign;
 mod attention;
 mod compare;
 mod conv;
+mod convert;
 mod create;
 mod elementwise;
 mod index;

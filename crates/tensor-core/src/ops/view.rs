@@ -1,5 +1,6 @@
 //! Views, which copy nothing, and the copies that put views together.
 
+use std::borrow::Borrow;
 use std::ops::{Bound, RangeBounds};
 
 use crate::layout::Layout;
@@ -130,13 +131,14 @@ impl<T: Element> Tensor<T> {
     }
 
     /// Joins tensors along `dim`. Their other dims must be equal.
-    pub fn cat(parts: &[&Self], dim: isize) -> Result<Self> {
-        let Some(first) = parts.first().map(|part| part.shape()) else {
+    pub fn cat(parts: &[impl Borrow<Self>], dim: isize) -> Result<Self> {
+        let parts = parts.iter().map(Borrow::<Self>::borrow);
+        let Some(first) = parts.clone().map(Self::shape).next() else {
             bail!(InvalidParameter, "cat: expected at least one tensor");
         };
         let dim = resolve_dim("cat", dim, first.len())?;
         let mut shape: Dims = with_size(first, dim, 0);
-        for (number, part) in parts.iter().map(|part| part.shape()).enumerate() {
+        for (number, part) in parts.clone().map(Self::shape).enumerate() {
             ensure!(
                 part.len() == first.len() && with_size(part, dim, first[dim]).as_slice() == first,
                 Shape,

@@ -106,11 +106,10 @@ macro_rules! rearranging_methods {
         }
 
         /// Joins tensors of one shape along a new dim.
-        pub fn stack(parts: &[&Self], dim: isize) -> $crate::Result<Self> {
+        pub fn stack(parts: &[impl std::borrow::Borrow<Self>], dim: isize) -> $crate::Result<Self> {
             let join = || {
-                let parts =
-                    parts.iter().map(|part| part.unsqueeze(dim)).collect::<$crate::Result<Vec<_>>>()?;
-                Self::cat(&parts.iter().collect::<Vec<_>>(), dim)
+                let parts = parts.iter().map(|part| part.borrow().unsqueeze(dim));
+                Self::cat(&parts.collect::<$crate::Result<Vec<_>>>()?, dim)
             };
             join().map_err(|error| error.context("stack"))
         }

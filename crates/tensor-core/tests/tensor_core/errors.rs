@@ -45,7 +45,7 @@ fn messages_name_the_op_and_the_cause() {
         x.flatten(1, 0),
         x.unsqueeze(3),
         zeros([3]).tril(0),
-        Tensor::<f32>::cat(&[], 0),
+        Tensor::cat(&Vec::<Tensor>::new(), 0),
         Tensor::cat(&[&x, &zeros([2, 4])], 0),
         Tensor::stack(&[&x, &zeros([2, 4])], 0),
         x.index_select(1, &index([0, 3])),

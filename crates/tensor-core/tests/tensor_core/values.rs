@@ -75,3 +75,32 @@ fn operators_take_references_values_and_scalars() -> Result<()> {
     assert_ne!(x, x.reshape([3, 2])?);
     Ok(())
 }
+
+#[test]
+fn arrays_vectors_and_iterators_become_tensors() -> Result<()> {
+    assert_eq!(Tensor::from([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]), matrix());
+    let counts = Tensor::<i64>::arange(0.0, 3.0, 1.0)?;
+    assert_eq!(
+        [Tensor::from([0, 1, 2]), Tensor::from(vec![0, 1, 2]), (0..3).collect()],
+        [(); 3].map(|()| counts.clone())
+    );
+    Ok(())
+}
+
+#[test]
+fn an_assignment_changes_one_tensor_alone() {
+    let before = matrix();
+    let mut x = before.clone();
+    x += 1.0;
+    x *= &before;
+    x -= Tensor::from([2.0, 0.0, 2.0]);
+    x /= 2.0;
+    assert_eq!((x, before), (Tensor::from([[0.0, 3.0, 5.0], [9.0, 15.0, 20.0]]), matrix()));
+}
+
+#[test]
+#[should_panic = "[2, 3]"]
+fn an_assignment_never_grows_its_tensor() {
+    let mut row = Tensor::ones([3]);
+    row *= matrix();
+}

@@ -94,6 +94,6 @@ impl TableModel {
         let batches = self.preprocessor.features::<f32>(table)?.split(BATCH_SIZE, 0)?;
         let forward = |batch: Tensor| Ok(no_grad(|| self.network.forward(&batch.into()))?.value());
         let outputs: Vec<_> = batches.into_iter().map(forward).collect::<Result<_>>()?;
-        Tensor::cat(&outputs.iter().collect::<Vec<_>>(), 0)
+        Tensor::cat(&outputs, 0)
     }
 }

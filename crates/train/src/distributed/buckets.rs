@@ -59,7 +59,7 @@ fn flatten<T: Float>(bucket: &[Term<T>]) -> Result<Tensor<T>> {
         bucket.iter().map(|term| term.permuted.reshape([term.len()])).collect::<Result<_>>()?;
     match parts.as_slice() {
         [only] => Ok(only.clone()),
-        parts => Tensor::cat(&parts.iter().collect::<Vec<_>>(), 0),
+        parts => Tensor::cat(parts, 0),
     }
 }
 

@@ -71,5 +71,5 @@ fn lengths<T: Float>(x: &Variable<T>) -> Result<Vec<usize>> {
 
 fn joined<T: Float>(parts: &[Variable<T>]) -> Result<Variable<T>> {
     let vectors = parts.iter().map(|part| part.flatten(0, -1)).collect::<Result<Vec<_>>>()?;
-    Variable::cat(&Vec::from_iter(&vectors), 0)
+    Variable::cat(&vectors, 0)
 }

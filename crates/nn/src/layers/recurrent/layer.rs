@@ -69,7 +69,7 @@ impl<K: RecurrentKind, T: Float> Recurrent<K, T> {
     ) -> Result<(Variable<T>, K::State<T>)> {
         let mut states = Vec::new();
         let outputs = run(self, || self.unroll(x, initial, lengths, &mut states))?;
-        let (states, hidden) = (Variable::stack(&Vec::from_iter(&states), 0)?, self.hidden_size());
+        let (states, hidden) = (Variable::stack(&states, 0)?, self.hidden_size());
         let part = |part| states.narrow(-1, part * hidden, hidden)?.reshape(self.state_shape(x));
         Ok((outputs, Parts::from_parts(part)?))
     }
@@ -109,7 +109,7 @@ impl<K: RecurrentKind, T: Float> Recurrent<K, T> {
             }
             input = match outputs.as_slice() {
                 [forwards] => forwards.clone(),
-                both => Variable::cat(&Vec::from_iter(both), -1)?,
+                both => Variable::cat(both, -1)?,
             };
         }
         if x.rank() == 2 { input.squeeze(0) } else { Ok(input) }

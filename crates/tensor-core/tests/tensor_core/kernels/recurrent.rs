@@ -35,7 +35,7 @@ fn reference(scan: &Scan, inputs: &[Tensor<f64>]) -> Result<Tensor<f64>> {
         let shares = parts[0].linear(weight, inputs.get(3))?.split(hidden, 1)?;
         let next = step(scan.cell, &projected.select(1, time)?.split(hidden, 1)?, &shares, &parts)?;
         let output = next.narrow(1, 0, hidden)?.masked_fill(&is_padding, 0.0)?;
-        outputs = outputs + output.unsqueeze(1)?.pad(1, time, steps - 1 - time, 0.0)?;
+        outputs += output.unsqueeze(1)?.pad(1, time, steps - 1 - time, 0.0)?;
         state = state.where_(&is_padding, &next)?;
     }
     Tensor::cat(&[&outputs.flatten(0, -1)?, &state.flatten(0, -1)?], 0)
