@@ -25,8 +25,9 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn of_mean(mean: f64, count: usize) -> Self {
-        Self { sum: mean * count as f64, count: count as f64 }
+    /// The mean of nothing is NaN, and yet adds nothing.
+    pub fn of_mean(mean: f64, count: f64) -> Self {
+        Self { sum: if count == 0.0 { 0.0 } else { mean * count }, count }
     }
 
     pub fn add(&mut self, other: Self) {
@@ -54,7 +55,7 @@ impl<Y, T: Float> Metric<Y, T> {
     /// A metric of your own. `mean` gives the mean over the rows of one batch of outputs and targets.
     pub fn new(name: &str, better: Better, mean: impl Fn(&Tensor<T>, &Y) -> Result<f64> + 'static) -> Self {
         Self::tallied(name, better, move |output, target| {
-            Ok(Tally::of_mean(mean(output, target)?, output.size(0)?))
+            Ok(Tally::of_mean(mean(output, target)?, output.size(0)? as f64))
         })
     }
 
@@ -70,10 +71,19 @@ impl<Y, T: Float> Metric<Y, T> {
 impl<T: Float> Metric<Tensor<i64>, T> {
     /// `accuracy`: the share of labels whose class has the highest score. Labels of -100 are passed over.
     pub fn accuracy() -> Self {
-        Self::tallied("accuracy", Better::Higher, |scores, labels| {
+        Self::accuracy_ignoring(IGNORED_LABEL)
+    }
+
+    /// [`accuracy`](Self::accuracy), passing over a loss's `ignore_index` too.
+    pub fn accuracy_ignoring(ignore_index: i64) -> Self {
+        Self::tallied("accuracy", Better::Higher, move |scores, labels| {
+            let labels = match ignore_index {
+                IGNORED_LABEL => labels,
+                _ => &labels.masked_fill(&labels.eq(ignore_index)?, IGNORED_LABEL as f64)?,
+            };
             let mut tally = Tally::default();
             for (label, predicted) in outcomes(scores, labels)? {
-                tally.add(Tally::of_mean(f64::from(label == predicted), 1));
+                tally.add(Tally::of_mean(f64::from(label == predicted), 1.0));
             }
             Ok(tally)
         })
@@ -89,15 +99,13 @@ impl<T: Float> Metric<Variable<T>, T> {
 
     /// `mae`: the mean absolute error.
     pub fn mae() -> Self {
-        Self::elementwise("mae", Better::Lower, |output, target| Ok(output.try_sub(target)?.abs()))
+        Self::elementwise("mae", Better::Lower, Tensor::absolute_error)
     }
 
     /// `accuracy`: the share of logits that are positive just where the target is above one half.
     pub fn binary_accuracy() -> Self {
         Self::elementwise("accuracy", Better::Higher, |logits, target| {
-            let above = |values: &Tensor<T>, bar| values.gt(&Tensor::scalar(T::from_f64(bar)));
-            let are_wrong = above(logits, 0.0)?.logical_xor(&above(target, 0.5)?)?;
-            Ok(are_wrong.logical_not().cast())
+            Ok(logits.gt(0.0)?.eq(&target.gt(0.5)?)?.cast())
         })
     }
 

@@ -3,6 +3,7 @@
 use autograd::{Variable, no_grad};
 use data::{DataLoader, Dataset, Rows};
 use nn::Parameters;
+use nn::loss::with_divisor;
 use tensor_core::{Float, Result, Tensor, ensure};
 
 use crate::batch::{Batch, FromBatch};
@@ -39,10 +40,13 @@ impl<X: FromBatch, Y: FromBatch, T: Float> Objective<'_, X, Y, T> {
         [tallies[0].mean()].into_iter().chain(metrics).collect()
     }
 
-    /// The batch's loss, which joins the metrics in `tallies` if there are any.
-    pub fn loss(&self, batch: &Batch<X, Y>, tallies: Option<&mut [Tally]>) -> Result<Variable<T>> {
+    /// The batch's loss, and its weight beside those of other batches: its rows, or its labels that count.
+    /// The loss and the metrics join `tallies`, if there are any.
+    pub fn loss(&self, batch: &Batch<X, Y>, tallies: Option<&mut [Tally]>) -> Result<(Variable<T>, f64)> {
         let output = (self.forward)(&batch.input)?;
-        let loss = (self.loss)(&output, &batch.target)?;
+        let (loss, divisor) = with_divisor(|| (self.loss)(&output, &batch.target));
+        let loss = loss?;
+        let weight = if batch.rows == 0 { 0.0 } else { divisor.unwrap_or(batch.rows as f64) };
         let shape = loss.shape();
         ensure!(
             loss.numel() == 1,
@@ -50,13 +54,13 @@ impl<X: FromBatch, Y: FromBatch, T: Float> Objective<'_, X, Y, T> {
             "expected the loss to be one number, the mean, got shape {shape:?}"
         );
         if let Some([loss_tally, metric_tallies @ ..]) = tallies.filter(|_| batch.rows > 0) {
-            loss_tally.add(Tally::of_mean(loss.item()?.as_f64(), batch.rows));
+            loss_tally.add(Tally::of_mean(loss.item()?.as_f64(), weight));
             for (metric, tally) in self.metrics.iter().zip(metric_tallies) {
                 let measured = (metric.measure)(&output.value(), &batch.target);
                 tally.add(measured.map_err(|error| error.context(&metric.name))?);
             }
         }
-        Ok(loss)
+        Ok((loss, weight))
     }
 
     pub fn evaluate(

@@ -39,9 +39,9 @@ pub trait Ranks {
     /// From here to the step's end, a rank has random numbers and tallies of its own.
     fn begin_step(&mut self, _tallies: &mut [Tally]) {}
 
-    /// Turns the gradients, the buffers and the loss of this rank's rows into those of all rows.
-    fn combine(&mut self, loss: f64, _rows: usize) -> Result<f64> {
-        Ok(loss)
+    /// Averages the buffers of all ranks by their `rows`, and the gradients by their `weight`.
+    fn combine(&mut self, _rows: usize, _weight: f64) -> Result<()> {
+        Ok(())
     }
 
     fn end_step(&mut self, _tallies: &mut [Tally]) -> Result<()> {

@@ -65,6 +65,9 @@ impl<T: Float> ClassRows<T> {
 
     /// Reduces one term for each row. The mean is over `total_weight`.
     pub fn reduce(&self, reduction: Reduction, terms: Variable<T>, total_weight: f64) -> Result<Variable<T>> {
+        if reduction == Reduction::Mean {
+            super::divisor::note(total_weight);
+        }
         Ok(match reduction {
             Reduction::Mean if total_weight == terms.numel() as f64 => terms.mean(),
             // As in PyTorch, the mean of nothing is NaN, and yet its gradient is zero.

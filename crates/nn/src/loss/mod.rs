@@ -36,6 +36,7 @@ mod check;
 mod class_rows;
 mod classification;
 mod divergence;
+mod divisor;
 mod embedding;
 mod penalty;
 mod reduction;
@@ -45,6 +46,7 @@ pub use binary::{BceLoss, BceWithLogitsLoss, HingeLoss, bce, bce_with_logits, hi
 pub use builder::Builder;
 pub use classification::{CrossEntropyLoss, NllLoss, cross_entropy, nll, soft_cross_entropy};
 pub use divergence::{KlDivLoss, kl_div};
+pub use divisor::with_divisor;
 pub use embedding::{CosineEmbeddingLoss, TripletMarginLoss, cosine_embedding, triplet_margin};
 pub use penalty::{l1_penalty, l2_penalty};
 pub use reduction::Reduction;

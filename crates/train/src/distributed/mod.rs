@@ -14,6 +14,7 @@ use tensor_core::{Float, Generator, Result, StateDict};
 
 use self::link::{Link, Task};
 pub use self::replica::Replica;
+use crate::metric::Tally;
 
 /// The processes, or *ranks*, that `mpirun` or `srun` started together. It needs the `mpi` feature.
 ///
@@ -90,8 +91,8 @@ impl World {
 
     /// The mean over the rows of all ranks, given the mean over this rank's `rows`.
     pub fn mean(&self, mean: f64, rows: usize) -> Result<f64> {
-        let sum = if rows == 0 { 0.0 } else { mean * rows as f64 };
-        let totals = self.sum(&[sum, rows as f64])?;
+        let Tally { sum, count } = Tally::of_mean(mean, rows as f64);
+        let totals = self.sum(&[sum, count])?;
         Ok(totals[0] / totals[1])
     }
 

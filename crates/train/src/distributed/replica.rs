@@ -43,37 +43,49 @@ impl<'a, T: Float> Replica<'a, T> {
     /// ranks. A parameter that no rank has used keeps no gradient. Buffers that have moved, such as a
     /// batch norm's, are averaged in the same way.
     pub fn average_gradients(&mut self, rows: usize) -> Result<()> {
+        self.average_weighted_gradients(rows, rows as f64)
+    }
+
+    /// [`average_gradients`](Self::average_gradients) for a loss that is a mean over `weight` rather than
+    /// over the rows, such as the divisor that [`nn::loss::with_divisor`] gives.
+    pub fn average_weighted_gradients(&mut self, rows: usize, weight: f64) -> Result<()> {
+        ensure!(
+            weight >= 0.0 && weight.is_finite(),
+            InvalidParameter,
+            "average_weighted_gradients: the weight must be finite and at least 0, got {weight}"
+        );
         if self.world.size() == 1 {
             return Ok(());
         }
         let has_gradient = self.parameters.iter().map(|parameter| parameter.grad().is_some());
         // Averaging the others would round them, and a frozen layer must keep every bit.
         let has_moved = self.buffers.iter().map(|(buffer, agreed)| !buffer.value().shares_storage(agreed));
-        let mut counts = vec![rows as f64];
+        let (rows, weight) = (rows as f64, if rows == 0 { 0.0 } else { weight });
+        let mut counts = vec![rows, weight];
         counts.extend(has_gradient.chain(has_moved).map(f64::from));
         let totals = self.world.sum_for(Task::Gradients, &counts)?;
-        ensure!(totals[0] > 0.0, InvalidParameter, "average_gradients: no rank has any rows");
-        self.average(&totals[1..], rows as f64 / totals[0]).inspect_err(|_| self.world.link.give_up())
+        ensure!(totals[1] > 0.0, InvalidParameter, "average_gradients: no rank has any rows that count");
+        let averaged = self.average(&totals[2..], rows / totals[0], weight / totals[1]);
+        averaged.inspect_err(|_| self.world.link.give_up())
     }
 
     /// `users` says how many ranks have something to add to each parameter, and then to each buffer.
-    fn average(&mut self, users: &[f64], weight: f64) -> Result<()> {
+    fn average(&mut self, users: &[f64], share_of_rows: f64, share_of_weight: f64) -> Result<()> {
         let (parameter_users, buffer_users) = users.split_at(self.parameters.len());
         let parameters = used(self.parameters.iter(), parameter_users);
         let buffers = used(self.buffers.iter().map(|(buffer, _)| buffer), buffer_users);
-        let mut terms = Vec::new();
-        for parameter in &parameters {
-            // The gradient of a rank without rows may be NaN, which a weight of zero would not hide.
-            let gradient = parameter.grad().filter(|_| weight > 0.0);
-            let gradient = gradient.map_or_else(|| Tensor::try_zeros(parameter.shape()), Ok)?;
-            terms.push(Term::new(&gradient, &parameter.value())?);
-        }
-        for value in buffers.iter().map(|buffer| buffer.value()) {
-            terms.push(Term::new(&value, &value)?);
-        }
+        let gradient_term = |parameter: &&Variable<T>| {
+            // The gradient of a rank without rows may be NaN, which a share of zero would not hide.
+            let gradient = parameter.grad().filter(|_| share_of_rows > 0.0);
+            Term::new(&gradient.map_or_else(|| Tensor::try_zeros(parameter.shape()), Ok)?, &parameter.value())
+        };
+        let terms: Vec<_> = parameters.iter().map(gradient_term).collect::<Result<_>>()?;
+        let means = weighted_sums(&self.world.link, &terms, share_of_weight)?;
+        parameters.iter().zip(means).try_for_each(|(parameter, mean)| parameter.set_grad(mean))?;
 
-        let mut means = weighted_sums(&self.world.link, &terms, weight)?.into_iter();
-        parameters.iter().zip(&mut means).try_for_each(|(parameter, mean)| parameter.set_grad(mean))?;
+        let value_term = |buffer: &&Variable<T>| Term::new(&buffer.value(), &buffer.value());
+        let terms: Vec<_> = buffers.iter().map(value_term).collect::<Result<_>>()?;
+        let means = weighted_sums(&self.world.link, &terms, share_of_rows)?;
         buffers.iter().zip(means).try_for_each(|(buffer, mean)| buffer.set_value(mean))?;
         self.note_buffers();
         Ok(())
@@ -144,9 +156,8 @@ impl<T: Float> Ranks for Replica<'_, T> {
         }
     }
 
-    fn combine(&mut self, loss: f64, rows: usize) -> Result<f64> {
-        self.average_gradients(rows)?;
-        self.world.mean(loss, rows)
+    fn combine(&mut self, rows: usize, weight: f64) -> Result<()> {
+        self.average_weighted_gradients(rows, weight)
     }
 
     fn end_step(&mut self, tallies: &mut [Tally]) -> Result<()> {

@@ -54,7 +54,7 @@ impl<'a, X: FromBatch, Y: FromBatch, T: Float> TrainerBuilder<'a, X, Y, T> {
 
     /// Takes each step on the gradient of this many batches together. Default: 1.
     ///
-    /// Batches count by their rows, and the last step of an epoch takes those that are left.
+    /// The step is that of one large batch. The last of an epoch takes the batches that are left.
     pub fn accumulate(mut self, batches: usize) -> Self {
         self.trainer.batches_per_step = batches;
         self

@@ -26,8 +26,9 @@ type Callback<'a> = Box<dyn FnMut(Status) -> Result<Flow> + 'a>;
 
 /// Trains, evaluates and runs a model whose input is `X`, by a loss whose target is `Y`.
 ///
-/// The loss must be a mean over the rows of a batch. Only the optimizer's parameters are trained: the
-/// others get no gradients, and batch norms among them keep their statistics.
+/// The loss must be a mean: over the rows of a batch, or over [the labels that count](nn::loss::with_divisor).
+/// Only the optimizer's parameters are trained: the others get no gradients, and batch norms among them
+/// keep their statistics.
 ///
 /// ```
 /// use data::{DataLoader, TensorDataset};

@@ -52,7 +52,7 @@ impl<'a, T: Float> Stepper<'a, T> {
         Ok(())
     }
 
-    /// Steps on the mean loss over all rows of every rank's `batches`, and returns that loss.
+    /// Steps on the loss that every rank's `batches` would have as one batch, and returns that loss.
     pub fn step<X: FromBatch, Y: FromBatch>(
         &mut self,
         objective: &Objective<X, Y, T>,
@@ -60,20 +60,10 @@ impl<'a, T: Float> Stepper<'a, T> {
         tallies: &mut [Tally],
         ranks: &mut dyn Ranks,
     ) -> Result<f64> {
-        let rows: usize = batches.iter().map(|batch| batch.rows).sum();
         // L-BFGS evaluates many times. Only the first, at the weights of before the step, is tallied.
         let mut tallies = Some(tallies);
         let differentiate = &mut || {
-            let mut tallies = tallies.take();
-            let mut mean_loss = 0.0;
-            for batch in batches {
-                let loss = enable_grad(|| objective.loss(batch, tallies.as_deref_mut()))?;
-                let (value, share) = (loss.item()?.as_f64(), batch.rows as f64 / rows.max(1) as f64);
-                ensure!(value.is_finite(), NonFinite, "the loss is {value}");
-                loss.backward_with(Tensor::try_full(loss.shape(), T::from_f64(share))?, false)?;
-                mean_loss += value * share;
-            }
-            let mean_loss = ranks.combine(mean_loss, rows)?;
+            let mean_loss = backpropagate(objective, batches, &self.parameters, tallies.take(), ranks)?;
             check_finite("the gradient of", &self.parameters, &self.names, Variable::grad)?;
             self.max_value.map(|limit| clip_grad_value(&self.parameters, limit)).transpose()?;
             self.max_norm.map(|limit| clip_grad_norm(&self.parameters, limit)).transpose()?;
@@ -95,6 +85,43 @@ impl<'a, T: Float> Stepper<'a, T> {
         let trained = |parameter: &Variable<T>| parameter.requires_grad().then(|| parameter.value());
         check_finite("the value of", &self.parameters, &self.names, trained)
     }
+}
+
+/// Gives `parameters` the gradients of the weighted mean of all batches' losses, and returns that mean.
+fn backpropagate<X: FromBatch, Y: FromBatch, T: Float>(
+    objective: &Objective<X, Y, T>,
+    batches: &[Batch<X, Y>],
+    parameters: &[Variable<T>],
+    mut tallies: Option<&mut [Tally]>,
+    ranks: &mut dyn Ranks,
+) -> Result<f64> {
+    let rows: usize = batches.iter().map(|batch| batch.rows).sum();
+    // The total weight is known only after the last batch. Until then the rows stand in for it.
+    let mut assumed_weight = rows as f64;
+    let mut own = Tally::default();
+    for batch in batches {
+        let (loss, weight) = enable_grad(|| objective.loss(batch, tallies.as_deref_mut()))?;
+        let value = loss.item()?.as_f64();
+        ensure!(value.is_finite() || weight == 0.0, NonFinite, "the loss is {value}");
+        if batches.len() == 1 {
+            assumed_weight = weight;
+        }
+        let share = if weight == 0.0 { 0.0 } else { weight / assumed_weight };
+        loss.backward_with(Tensor::try_full(loss.shape(), T::from_f64(share))?, false)?;
+        own.add(Tally::of_mean(value, weight));
+    }
+    if own.count > 0.0 && own.count != assumed_weight {
+        for parameter in parameters {
+            let Some(gradient) = parameter.grad() else { continue };
+            parameter.set_grad(gradient * (assumed_weight / own.count))?;
+        }
+    }
+
+    let mut all = own;
+    ranks.sum(std::slice::from_mut(&mut all))?;
+    ensure!(all.count > 0.0, NonFinite, "the loss is NaN, since every label is ignored or weighs nothing");
+    ranks.combine(rows, own.count)?;
+    Ok(all.mean())
 }
 
 fn check_finite<T: Float>(

@@ -6,6 +6,7 @@ mod faults;
 mod fit;
 mod history;
 mod metrics;
+mod padding;
 mod process;
 mod resume;
 

@@ -10,7 +10,7 @@ use tensor_core::num_threads;
 use train::{Every, Flow, Trainer, World};
 
 use super::{Problem, assert_close, on_ranks, order_of_this_rank, passing_job, scores, weights};
-use crate::{regression, restless_model};
+use crate::{padding, regression, restless_model};
 
 fn is_same_on_all_ranks(world: &World, state: StateDict) -> Result<bool> {
     let differs = world.broadcast(state.clone())?.to_bytes()? != state.to_bytes()?;
@@ -29,6 +29,9 @@ fn one_two_and_three_ranks_train_as_one_process_does() -> Result<()> {
         a_trainer_agrees(world, 1)?;
         a_trainer_agrees(world, 2)?;
         a_line_search_agrees(world)?;
+        for batch_size in [2, 6, 12] {
+            padding::check_steps(batch_size, |builder| builder.distributed(world))?;
+        }
         a_hand_written_loop_agrees(world)
     })
 }
