@@ -8,7 +8,9 @@ use tensor_core::{ensure, or_panic};
 use crate::checkpoint::{Plan, gather};
 use crate::options::check_fraction;
 use crate::visitor::{Children, Member};
-use crate::{Child, Device, Float, Layer, LoadOptions, LoadReport, Result, StateDict, Variable, Visitor};
+use crate::{
+    Child, Device, Float, IntBuffer, Layer, LoadOptions, LoadReport, Result, StateDict, Variable, Visitor,
+};
 
 /// Something that holds parameters, buffers and other layers. Derive it.
 ///
@@ -66,6 +68,16 @@ pub trait Parameters<T: Float = f32>: Layer {
             Member::Buffer(buffer) => Some((name, buffer)),
             _ => None,
         }))
+    }
+
+    /// The integer buffers, such as a batch norm's count of batches, with their names.
+    fn named_int_buffers(&self) -> Vec<(String, IntBuffer)> {
+        let mut seen = HashSet::new();
+        let buffer = |(name, member)| match member {
+            Member::IntBuffer(buffer) if seen.insert(buffer.address()) => Some((name, buffer)),
+            _ => None,
+        };
+        Visitor::deep(self).into_iter().filter_map(buffer).collect()
     }
 
     /// The layers directly inside this one, with their names.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use autograd::{Variable, enable_grad};
-use nn::Parameters;
+use nn::{IntBuffer, Parameters};
 use optim::{Optimizer, clip_grad_norm, clip_grad_value};
 use tensor_core::{Float, Result, Tensor, ensure};
 
@@ -20,6 +20,7 @@ pub struct Stepper<'a, T: Float> {
     parameters: Vec<Variable<T>>,
     names: Vec<Option<String>>,
     buffers: Vec<Variable<T>>,
+    int_buffers: Vec<IntBuffer>,
 }
 
 impl<'a, T: Float> Stepper<'a, T> {
@@ -37,6 +38,7 @@ impl<'a, T: Float> Stepper<'a, T> {
             names: parameters.iter().map(|parameter| names.remove(&parameter.leaf_id())).collect(),
             parameters,
             buffers: model.named_buffers().into_iter().map(|(_, buffer)| buffer).collect(),
+            int_buffers: model.named_int_buffers().into_iter().map(|(_, buffer)| buffer).collect(),
         }
     }
 
@@ -72,10 +74,12 @@ impl<'a, T: Float> Stepper<'a, T> {
 
         // A forward pass has moved the running statistics before its loss can be seen.
         let statistics: Vec<_> = self.buffers.iter().map(Variable::value).collect();
+        let counts: Vec<_> = self.int_buffers.iter().map(IntBuffer::value).collect();
         let stepped = self.optimizer.step_with_gradients(differentiate);
         if stepped.is_err() {
             self.optimizer.zero_grad();
             self.buffers.iter().zip(statistics).try_for_each(|(buffer, value)| buffer.set_value(value))?;
+            self.int_buffers.iter().zip(counts).try_for_each(|(buffer, value)| buffer.set_value(value))?;
         }
         Ok(stepped?.as_f64())
     }

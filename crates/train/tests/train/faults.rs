@@ -13,25 +13,23 @@ fn a_nan_input_spoils_neither_weights_nor_statistics_nor_the_checkpoint() -> Res
     let path = folder.path().join("run.safetensors");
     let x = Tensor::from_fn([12, 3], |index| if index == 30 { f32::NAN } else { (index as f32).sin() })?;
     let model = restless_model()?;
-    let floats = |model: &Sequential| -> Vec<Tensor> {
-        model.named_parameters().iter().chain(&model.named_buffers()).map(|(_, leaf)| leaf.value()).collect()
-    };
     let last_good = RefCell::new(Vec::new());
     let result = Trainer::builder(&model, Adam::new(model.parameters(), 0.1)?, loss::mse)
         .checkpoint(Every::Steps(1), &path)
         .callback(Every::Steps(1), |_| {
-            last_good.replace(floats(&model));
+            last_good.replace(model.to_bytes()?);
             Ok(Flow::Continue)
         })
         .silent(true)
         .build()?
         .fit(&mut DataLoader::new(TensorDataset::new(x, Tensor::zeros([12, 1]))?, 4)?, 2);
     assert_fails(result, ErrorKind::NonFinite, "epoch 1, step 3: the loss is NaN");
-    assert_eq!(floats(&model), *last_good.borrow());
+    assert_eq!(model.to_bytes()?, *last_good.borrow());
+    assert_eq!(model.named_int_buffers()[0].1.value().item()?, 2);
 
     let reloaded = restless_model()?;
     reloaded.load(&path)?;
-    assert_eq!(floats(&reloaded), *last_good.borrow());
+    assert_eq!(reloaded.to_bytes()?, *last_good.borrow());
     Ok(())
 }
 
