@@ -65,6 +65,38 @@ fn a_run_stopped_anywhere_ends_as_if_it_never_was() -> Result<()> {
     Ok(())
 }
 
+/// Convolutions keep their weights, and so the optimizer's state, in another memory order than a file's.
+#[test]
+fn a_convolutional_run_resumes_bit_for_bit() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let run = |name: &str, seed, stop| -> Result<_> {
+        manual_seed(100);
+        let dataset = TensorDataset::new(Tensor::randn([20, 3, 8, 8]), Tensor::randint(0, 4, [20])?)?;
+        manual_seed(seed);
+        let model: Sequential = Sequential::new()
+            .add_layer(Conv2d::builder(3, 18, 3).padding(1).build()?)
+            .add_layer(BatchNorm2d::new(18)?)
+            .add_layer(MaxPool2d::new(2)?)
+            .add_layer(ConvTranspose2d::builder(18, 6, [2, 3]).stride(2).groups(2).build()?)
+            .add_layer(Lambda::new(|x| x.flatten(2, 3)))
+            .add_layer(Conv1d::new(6, 4, 5)?)
+            .add_layer(AdaptiveAvgPool1d::new(1)?)
+            .add_layer(Flatten);
+        let path = folder.path().join(name);
+        let history = Trainer::builder(&model, AdamW::new(model.parameters(), 0.01)?, loss::cross_entropy)
+            .clip_grad_norm(0.1)
+            .checkpoint(Every::Epochs(1), &path)
+            .callback(Every::Steps(stop), |_| Ok(Flow::Stop))
+            .silent(true)
+            .build()?
+            .resume(&mut DataLoader::shuffled(dataset, 8)?, 3)?;
+        Ok((history, model.to_bytes()?, std::fs::read(path)?))
+    };
+    assert_eq!(run("broken", 0, 4)?.0.epochs(), 1);
+    assert!(run("broken", 1, usize::MAX)? == run("unbroken", 0, usize::MAX)?);
+    Ok(())
+}
+
 #[test]
 fn a_run_that_stopped_early_stays_stopped() -> Result<()> {
     let folder = tempfile::tempdir()?;
