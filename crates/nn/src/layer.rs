@@ -20,6 +20,8 @@ pub trait Layer: Send + Sync {
     }
 
     /// [`eval`](Self::eval) until the guard is dropped. Then each layer has the mode it had before.
+    ///
+    /// Where scopes overlap, as those of threads that share a model do, the last to end does that.
     fn eval_scope(&self) -> EvalGuard {
         EvalGuard::new(self.outline().modes())
     }

@@ -1,8 +1,8 @@
 //! Whether a layer is training, and whether it is frozen.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// The field of a layer that acts differently in training, as dropout does.
 ///
@@ -16,6 +16,8 @@ pub struct Mode(Arc<Flags>);
 struct Flags {
     evaluating: AtomicBool,
     frozen: AtomicBool,
+    /// How many guards keep the layer from training. Those of different threads may end in any order.
+    guards: Mutex<usize>,
 }
 
 impl Mode {
@@ -38,25 +40,48 @@ impl Mode {
     pub(crate) fn set_frozen(&self, frozen: bool) {
         self.0.frozen.store(frozen, Relaxed);
     }
+
+    /// Evaluates until [`release`](Self::release). It is `false` if the layer was evaluating for good.
+    fn hold(&self) -> bool {
+        let mut guards = self.guards();
+        if self.is_training() {
+            self.set_training(false);
+            *guards = 1;
+        } else if *guards > 0 {
+            *guards += 1;
+        }
+        *guards > 0
+    }
+
+    fn release(&self) {
+        let mut guards = self.guards();
+        *guards = guards.saturating_sub(1);
+        if *guards == 0 {
+            self.set_training(true);
+        }
+    }
+
+    fn guards(&self) -> MutexGuard<'_, usize> {
+        self.0.guards.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// Puts each layer back in its previous mode when dropped. See [`eval_scope`](crate::Layer::eval_scope).
 #[derive(Debug)]
 #[must_use = "the previous modes come back as soon as this is dropped"]
 pub struct EvalGuard {
-    were_training: Vec<Mode>,
+    held: Vec<Mode>,
 }
 
 impl EvalGuard {
     pub(crate) fn new(mut modes: Vec<Mode>) -> Self {
-        modes.retain(Mode::is_training);
-        modes.iter().for_each(|mode| mode.set_training(false));
-        Self { were_training: modes }
+        modes.retain(Mode::hold);
+        Self { held: modes }
     }
 }
 
 impl Drop for EvalGuard {
     fn drop(&mut self) {
-        self.were_training.iter().for_each(|mode| mode.set_training(true));
+        self.held.iter().for_each(Mode::release);
     }
 }

@@ -38,6 +38,22 @@ fn an_eval_scope_restores_each_layers_own_mode() -> Result<()> {
 }
 
 #[test]
+fn overlapping_eval_scopes_last_until_all_have_ended() -> Result<()> {
+    let model = small_model(2)?;
+    let (first, second) = (model.eval_scope(), model.eval_scope());
+    drop(first);
+    assert!(!model.is_training());
+    drop(second);
+    assert!(model.is_training());
+
+    let _outer = model.eval_scope();
+    model.train();
+    drop(model.eval_scope());
+    assert!(model.is_training());
+    Ok(())
+}
+
+#[test]
 fn a_frozen_backbone_stays_bit_identical() -> Result<()> {
     let model = Sequential::new().add_layer(small_model(5)?).add_layer(Linear::new(5, 2)?);
     let part = |name| model.state_dict().nested(name).to_bytes();
