@@ -7,7 +7,8 @@ use autograd::{BatchStatistics, is_recomputing};
 use tensor_core::formula::Update;
 use tensor_core::{ensure, or_panic};
 
-use super::{DEFAULT_EPS, check_channels, parameter, reset};
+use super::affine::Affine;
+use super::{DEFAULT_EPS, check_channels};
 use crate::options::{check_fraction, check_non_negative, check_size};
 use crate::trace::run;
 use crate::{Device, Float, IntBuffer, Mode, Module, Parameters, Result, Tensor, Variable, init};
@@ -34,8 +35,8 @@ pub type BatchNorm2d<T = f32> = BatchNorm<2, T>;
 #[derive(Debug, Parameters)]
 #[parameters(display)]
 pub struct BatchNorm<const DIMS: usize, T: Float = f32> {
-    weight: Option<Variable<T>>,
-    bias: Option<Variable<T>>,
+    #[parameters(flatten)]
+    affine: Affine<T>,
     #[parameters(buffer, flatten)]
     running: Option<Running<T>>,
     mode: Mode,
@@ -86,15 +87,7 @@ impl<const DIMS: usize, T: Float> BatchNorm<DIMS, T> {
         }
     }
 
-    /// The scale of each channel.
-    pub fn weight(&self) -> Option<&Variable<T>> {
-        self.weight.as_ref()
-    }
-
-    /// The shift of each channel.
-    pub fn bias(&self) -> Option<&Variable<T>> {
-        self.bias.as_ref()
-    }
+    affine_methods!(running);
 
     /// The estimate of each channel's mean.
     pub fn running_mean(&self) -> Option<&Variable<T>> {
@@ -110,13 +103,6 @@ impl<const DIMS: usize, T: Float> BatchNorm<DIMS, T> {
     #[track_caller]
     pub fn reset_running_stats(&self) {
         or_panic(self.running.iter().try_for_each(Running::reset));
-    }
-
-    /// Puts the parameters and the running estimates back as they started.
-    #[track_caller]
-    pub fn reset_parameters(&self) {
-        or_panic(reset(self.weight(), self.bias()));
-        self.reset_running_stats();
     }
 
     fn check_input(&self, shape: &[usize]) -> Result<()> {
@@ -182,8 +168,7 @@ impl<const DIMS: usize, T: Float> BatchNormBuilder<DIMS, T> {
         check_non_negative(&name, "eps", eps)?;
         momentum.map_or(Ok(()), |momentum| check_fraction(&name, "momentum", momentum))?;
         Ok(BatchNorm {
-            weight: parameter(affine, &[num_features], T::one(), device)?,
-            bias: parameter(affine, &[num_features], T::zero(), device)?,
+            affine: Affine::new(&[num_features], affine, affine, device)?,
             running: self.track_running_stats.then(|| Running::new(num_features, device)).transpose()?,
             mode: Mode::default(),
             num_features,
@@ -224,6 +209,6 @@ impl<const DIMS: usize, T: Float> Display for BatchNorm<DIMS, T> {
             (_, None) => write!(f, "momentum=none")?,
             (_, Some(momentum)) => write!(f, "momentum={momentum}")?,
         }
-        write!(f, ", affine={})", self.weight.is_some())
+        write!(f, ", affine={})", self.weight().is_some())
     }
 }

@@ -3,9 +3,10 @@
 use std::fmt::{self, Display, Formatter};
 use std::marker::PhantomData;
 
-use tensor_core::{ensure, or_panic};
+use tensor_core::ensure;
 
-use super::{DEFAULT_EPS, check_channels, parameter, reset};
+use super::affine::Affine;
+use super::{DEFAULT_EPS, check_channels};
 use crate::options::{check_non_negative, check_size};
 use crate::trace::run;
 use crate::{Device, Float, Module, Parameters, Result, Variable};
@@ -14,8 +15,8 @@ use crate::{Device, Float, Module, Parameters, Result, Variable};
 #[derive(Debug, Parameters)]
 #[parameters(display)]
 pub struct GroupNorm<T: Float = f32> {
-    weight: Option<Variable<T>>,
-    bias: Option<Variable<T>>,
+    #[parameters(flatten)]
+    affine: Affine<T>,
     groups: usize,
     channels: usize,
     eps: f64,
@@ -51,21 +52,7 @@ impl<T: Float> GroupNorm<T> {
         }
     }
 
-    /// The scale of each channel.
-    pub fn weight(&self) -> Option<&Variable<T>> {
-        self.weight.as_ref()
-    }
-
-    /// The shift of each channel.
-    pub fn bias(&self) -> Option<&Variable<T>> {
-        self.bias.as_ref()
-    }
-
-    /// Sets the scale to one and the shift to zero. Panics only if memory runs out.
-    #[track_caller]
-    pub fn reset_parameters(&self) {
-        or_panic(reset(self.weight(), self.bias()));
-    }
+    affine_methods!();
 }
 
 impl<T: Float> GroupNormBuilder<T> {
@@ -89,13 +76,7 @@ impl<T: Float> GroupNormBuilder<T> {
             InvalidParameter,
             "GroupNorm: {channels} channels do not divide into {groups} groups"
         );
-        Ok(GroupNorm {
-            weight: parameter(affine, &[channels], T::one(), device)?,
-            bias: parameter(affine, &[channels], T::zero(), device)?,
-            groups,
-            channels,
-            eps,
-        })
+        Ok(GroupNorm { affine: Affine::new(&[channels], affine, affine, device)?, groups, channels, eps })
     }
 }
 
@@ -114,7 +95,7 @@ impl<T: Float> Display for GroupNorm<T> {
         write!(
             f,
             "GroupNorm(groups={groups}, channels={channels}, eps={eps:e}, affine={})",
-            self.weight.is_some()
+            self.weight().is_some()
         )
     }
 }

@@ -3,9 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 use std::marker::PhantomData;
 
-use tensor_core::or_panic;
-
-use super::{DEFAULT_EPS, check_normalized_shape, parameter, reset};
+use super::affine::Affine;
+use super::{DEFAULT_EPS, check_normalized_shape};
 use crate::options::check_non_negative;
 use crate::trace::run;
 use crate::{Device, Float, Module, Parameters, Result, Variable};
@@ -14,8 +13,8 @@ use crate::{Device, Float, Module, Parameters, Result, Variable};
 #[derive(Debug, Parameters)]
 #[parameters(display)]
 pub struct LayerNorm<T: Float = f32> {
-    weight: Option<Variable<T>>,
-    bias: Option<Variable<T>>,
+    #[parameters(flatten)]
+    affine: Affine<T>,
     shape: Vec<usize>,
     eps: f64,
 }
@@ -50,21 +49,7 @@ impl<T: Float> LayerNorm<T> {
         }
     }
 
-    /// The scale of each element.
-    pub fn weight(&self) -> Option<&Variable<T>> {
-        self.weight.as_ref()
-    }
-
-    /// The shift of each element.
-    pub fn bias(&self) -> Option<&Variable<T>> {
-        self.bias.as_ref()
-    }
-
-    /// Sets the scale to one and the shift to zero. Panics only if memory runs out.
-    #[track_caller]
-    pub fn reset_parameters(&self) {
-        or_panic(reset(self.weight(), self.bias()));
-    }
+    affine_methods!();
 }
 
 impl<T: Float> LayerNormBuilder<T> {
@@ -85,8 +70,7 @@ impl<T: Float> LayerNormBuilder<T> {
         check_normalized_shape("LayerNorm", &shape)?;
         check_non_negative("LayerNorm", "eps", eps)?;
         Ok(LayerNorm {
-            weight: parameter(elementwise_affine, &shape, T::one(), device)?,
-            bias: parameter(elementwise_affine && self.bias, &shape, T::zero(), device)?,
+            affine: Affine::new(&shape, elementwise_affine, elementwise_affine && self.bias, device)?,
             shape,
             eps,
         })
@@ -101,7 +85,7 @@ impl<T: Float> Module<T> for LayerNorm<T> {
 
 impl<T: Float> Display for LayerNorm<T> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (affine, bias) = (self.weight.is_some(), self.bias.is_some());
+        let (affine, bias) = (self.weight().is_some(), self.bias().is_some());
         write!(f, "LayerNorm(shape={:?}, eps={:e}, affine={affine}, bias={bias})", self.shape, self.eps)
     }
 }

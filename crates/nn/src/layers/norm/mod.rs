@@ -1,5 +1,7 @@
 //! Layers that normalise their input, and then scale and shift it by learned amounts.
 
+#[macro_use]
+mod affine;
 mod batch;
 mod group;
 mod layer;
@@ -11,26 +13,9 @@ pub use layer::{LayerNorm, LayerNormBuilder};
 pub use rms::{RmsNorm, RmsNormBuilder};
 use tensor_core::ensure;
 
-use crate::{Device, Float, Result, Tensor, Variable, init};
+use crate::Result;
 
 const DEFAULT_EPS: f64 = 1e-5;
-
-/// A parameter with `value` everywhere, if it is wanted.
-fn parameter<T: Float>(
-    wanted: bool,
-    shape: &[usize],
-    value: T,
-    device: Device,
-) -> Result<Option<Variable<T>>> {
-    let make = || Ok(Variable::parameter(Tensor::try_full(shape, value)?.to_device(device)?));
-    wanted.then(make).transpose()
-}
-
-/// Makes the scale and the shift do nothing, which is how they start.
-fn reset<T: Float>(weight: Option<&Variable<T>>, bias: Option<&Variable<T>>) -> Result<()> {
-    weight.map_or(Ok(()), init::ones)?;
-    bias.map_or(Ok(()), init::zeros)
-}
 
 fn check_normalized_shape(layer: &str, shape: &[usize]) -> Result<()> {
     ensure!(

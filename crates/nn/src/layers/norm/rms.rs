@@ -3,9 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 use std::marker::PhantomData;
 
-use tensor_core::or_panic;
-
-use super::{check_normalized_shape, parameter, reset};
+use super::affine::Affine;
+use super::check_normalized_shape;
 use crate::options::check_non_negative;
 use crate::trace::run;
 use crate::{Device, Float, Module, Parameters, Result, Variable};
@@ -14,7 +13,8 @@ use crate::{Device, Float, Module, Parameters, Result, Variable};
 #[derive(Debug, Parameters)]
 #[parameters(display)]
 pub struct RmsNorm<T: Float = f32> {
-    weight: Option<Variable<T>>,
+    #[parameters(flatten)]
+    affine: Affine<T>,
     shape: Vec<usize>,
     eps: f64,
 }
@@ -47,16 +47,7 @@ impl<T: Float> RmsNorm<T> {
         }
     }
 
-    /// The scale of each element.
-    pub fn weight(&self) -> Option<&Variable<T>> {
-        self.weight.as_ref()
-    }
-
-    /// Sets the scale to one. Panics only if memory runs out.
-    #[track_caller]
-    pub fn reset_parameters(&self) {
-        or_panic(reset(self.weight(), None));
-    }
+    affine_methods!();
 }
 
 impl<T: Float> RmsNormBuilder<T> {
@@ -74,7 +65,7 @@ impl<T: Float> RmsNormBuilder<T> {
         let Self { shape, eps, elementwise_affine, device, .. } = self;
         check_normalized_shape("RmsNorm", &shape)?;
         check_non_negative("RmsNorm", "eps", eps)?;
-        Ok(RmsNorm { weight: parameter(elementwise_affine, &shape, T::one(), device)?, shape, eps })
+        Ok(RmsNorm { affine: Affine::new(&shape, elementwise_affine, false, device)?, shape, eps })
     }
 }
 
@@ -86,6 +77,6 @@ impl<T: Float> Module<T> for RmsNorm<T> {
 
 impl<T: Float> Display for RmsNorm<T> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "RmsNorm(shape={:?}, eps={:.1e}, affine={})", self.shape, self.eps, self.weight.is_some())
+        write!(f, "RmsNorm(shape={:?}, eps={:.1e}, affine={})", self.shape, self.eps, self.weight().is_some())
     }
 }
