@@ -53,6 +53,7 @@ mod checkpoint;
 mod child;
 mod containers;
 mod field;
+mod freezing;
 pub mod init;
 mod int_buffer;
 mod layer;

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use tensor_core::{ensure, or_panic};
+use tensor_core::or_panic;
 
 use crate::checkpoint::{Plan, gather};
+use crate::freezing::{set_frozen, set_frozen_named};
 use crate::options::check_fraction;
 use crate::visitor::{Children, Member};
 use crate::{
@@ -104,26 +105,22 @@ pub trait Parameters<T: Float = f32>: Layer {
     /// Its parameters lose their gradients and get no new ones, so no optimizer moves them. Batch
     /// norms use and keep their running statistics, even in training mode.
     fn freeze(&self) {
-        Visitor::deep(self).iter().for_each(|(_, member)| set_frozen(member, true));
+        set_frozen(self, true);
     }
 
     /// Undoes [`freeze`](Self::freeze).
     fn unfreeze(&self) {
-        Visitor::deep(self).iter().for_each(|(_, member)| set_frozen(member, false));
+        set_frozen(self, false);
     }
 
     /// Freezes the layer or parameter with this name, such as `"encoder.0"` or `"head.bias"`.
     fn freeze_named(&self, name: &str) -> Result<()> {
-        let members = named("freeze_named", Visitor::deep(self), name)?;
-        members.iter().for_each(|member| set_frozen(member, true));
-        Ok(())
+        set_frozen_named(self, name, true).map_err(|error| error.context("freeze_named"))
     }
 
     /// Undoes [`freeze_named`](Self::freeze_named).
     fn unfreeze_named(&self, name: &str) -> Result<()> {
-        let members = named("unfreeze_named", Visitor::deep(self), name)?;
-        members.iter().for_each(|member| set_frozen(member, false));
-        Ok(())
+        set_frozen_named(self, name, false).map_err(|error| error.context("unfreeze_named"))
     }
 
     /// Every parameter and buffer as it is now, a tied one under each of its names.
@@ -198,32 +195,6 @@ pub trait Parameters<T: Float = f32>: Layer {
 fn distinct<T: Float>(variables: impl Iterator<Item = (String, Variable<T>)>) -> Vec<(String, Variable<T>)> {
     let mut seen = HashSet::new();
     variables.filter(|(_, variable)| variable.leaf_id().is_none_or(|id| seen.insert(id))).collect()
-}
-
-fn set_frozen<T: Float>(member: &Member<T>, frozen: bool) {
-    match member {
-        // The result of an op cannot be trained, so there is nothing to freeze.
-        Member::Parameter(leaf) if leaf.leaf_id().is_some() => or_panic(leaf.set_requires_grad(!frozen)),
-        Member::Mode(mode) => mode.set_frozen(frozen),
-        _ => {}
-    }
-}
-
-/// The parameters and modes at `name` or inside it. `"1"` does not take in `"10.weight"`.
-fn named<T: Float>(op: &str, members: Vec<(String, Member<T>)>, name: &str) -> Result<Vec<Member<T>>> {
-    let is_inside =
-        |path: &str| path.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-    let found: Vec<_> = members
-        .into_iter()
-        .filter(|(path, member)| is_inside(path) && matches!(member, Member::Parameter(_) | Member::Mode(_)))
-        .map(|(_, member)| member)
-        .collect();
-    ensure!(
-        !found.is_empty(),
-        InvalidParameter,
-        "{op}: `{name}` names no parameter and no layer that has one; see named_parameters()"
-    );
-    Ok(found)
 }
 
 macro_rules! through_pointer {

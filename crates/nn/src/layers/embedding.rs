@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use tensor_core::{ensure, or_panic};
 
+use super::zeros;
 use crate::options::check_size;
 use crate::trace::run;
 use crate::{Device, Float, Parameters, Result, Tensor, Variable, init};
@@ -118,7 +119,7 @@ impl<T: Float> EmbeddingBuilder<T> {
                 "Embedding: padding_idx must be below num_embeddings {num_embeddings}, got {padding}"
             );
         }
-        let weight = super::zeros(&[num_embeddings, embedding_dim], device)?;
+        let weight = zeros(&[num_embeddings, embedding_dim], device)?;
         let layer = Embedding { weight, padding_idx };
         layer.initialize()?;
         Ok(layer)

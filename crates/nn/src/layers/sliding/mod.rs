@@ -3,15 +3,17 @@
 //! Each is written once for `DIMS` of 1 or 2, and checks its settings and its input in those dims.
 //! It then runs the 2-D op, to which a sequence is an image of height 1.
 
+mod adaptive;
 mod conv;
 mod padding;
 mod pool;
 mod size;
 
+pub use adaptive::{AdaptiveAvgPool, AdaptiveAvgPool1d, AdaptiveAvgPool2d};
 use autograd::Window;
 pub use conv::{Conv, Conv1d, Conv2d, ConvBuilder, ConvTranspose1d, ConvTranspose2d};
 pub use padding::{Padding, PaddingMode};
-pub use pool::*;
+pub use pool::{AvgPool1d, AvgPool2d, MaxPool1d, MaxPool2d, Pool, PoolBuilder};
 pub use size::PerDim;
 use tensor_core::shape::Dims;
 use tensor_core::{bail, ensure};
