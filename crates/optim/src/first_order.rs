@@ -27,7 +27,7 @@ pub struct FirstOrder<R, T: Float = f32> {
 }
 
 /// The options of a [`FirstOrder`] optimizer, or of one group of its parameters.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct FirstOrderBuilder<R, T: Float = f32> {
     parameters: Vec<Variable<T>>,

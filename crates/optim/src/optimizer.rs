@@ -61,7 +61,7 @@ pub trait Optimizer<T: Float = f32>: Send + Sync {
     fn load_state_dict(&mut self, state: &StateDict) -> Result<()>;
 }
 
-macro_rules! forward_optimizer {
+macro_rules! through_pointer {
     ($($pointer:ty),+) => {$(
         impl<T: Float, O: Optimizer<T> + ?Sized> Optimizer<T> for $pointer {
             fn step(&mut self) -> Result<()> {
@@ -102,7 +102,8 @@ macro_rules! forward_optimizer {
         }
     )+};
 }
-forward_optimizer!(&mut O, Box<O>);
+
+through_pointer!(&mut O, Box<O>);
 
 /// The variables without repeats, so that a tied weight is stepped, or clipped, once.
 pub fn distinct_leaves<T: Float>(variables: &[Variable<T>]) -> Result<Vec<Variable<T>>> {

@@ -42,7 +42,7 @@ pub fn non_negative(name: &str, value: f64) -> Result<()> {
 }
 
 pub fn fraction(name: &str, value: f64) -> Result<()> {
-    ensure!((0.0..=1.0).contains(&value), InvalidParameter, "{name} must be from 0 to 1, got {value}");
+    ensure!((0.0..=1.0).contains(&value), InvalidParameter, "{name} must be between 0 and 1, got {value}");
     Ok(())
 }
 

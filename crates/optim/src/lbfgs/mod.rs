@@ -2,13 +2,14 @@
 
 mod line_search;
 mod memory;
+mod objective;
 
 use autograd::Variable;
-use tensor_core::formula::Update;
 use tensor_core::{Float, Result, StateDict, Tensor, bail};
 
 use self::line_search::{LineSearch, Trial};
 use self::memory::{Memory, dot};
+use self::objective::Objective;
 use crate::optimizer::{check_rates, distinct_leaves};
 use crate::options::{at_least_one, checked, non_negative};
 use crate::{Optimizer, saved};
@@ -40,7 +41,7 @@ pub struct Lbfgs<T: Float = f32> {
 }
 
 /// The options of [`Lbfgs`].
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct LbfgsBuilder<T: Float = f32> {
     parameters: Vec<Variable<T>>,
@@ -85,50 +86,6 @@ impl<T: Float> LbfgsBuilder<T> {
             non_negative("tolerance_change", options.tolerance_change),
         ];
         checked(NAME, checks, Lbfgs { parameters, rate, max_eval, options, memory: Memory::default() })
-    }
-}
-
-/// The loss as a function of one flat vector.
-struct Objective<'a, T: Float> {
-    parameters: &'a [Variable<T>],
-    differentiate: &'a mut dyn FnMut() -> Result<T>,
-    evaluations: usize,
-}
-
-impl<T: Float> Objective<'_, T> {
-    /// The loss and the flat gradient.
-    fn evaluate(&mut self) -> Result<(f64, Tensor<T>)> {
-        self.evaluations += 1;
-        self.parameters.iter().for_each(Variable::zero_grad);
-        let loss = (self.differentiate)()?.as_f64();
-        let parts = self.parameters.iter().map(|parameter| match parameter.grad() {
-            Some(gradient) => gradient.reshape([gradient.numel()]),
-            None => Tensor::try_zeros([parameter.numel()]),
-        });
-        let parts: Vec<_> = parts.collect::<Result<_>>()?;
-        Ok((loss, Tensor::cat(&parts, 0)?))
-    }
-
-    fn position(&self) -> Vec<Tensor<T>> {
-        self.parameters.iter().map(Variable::value).collect()
-    }
-
-    fn go_to(&self, position: &[Tensor<T>]) -> Result<()> {
-        self.parameters.iter().zip(position).try_for_each(|(leaf, value)| leaf.set_value(value.clone()))
-    }
-
-    fn go_along(&self, origin: &[Tensor<T>], direction: &Tensor<T>, length: f64) -> Result<()> {
-        self.go_to(origin)?;
-        let mut offset = 0;
-        for parameter in self.parameters {
-            let part = direction.narrow(0, offset, parameter.numel())?.reshape(parameter.shape())?;
-            offset += parameter.numel();
-            // The memory may hold moves from before it was frozen.
-            if parameter.requires_grad() {
-                parameter.update(Update::AddScaled(length), &mut [], &[&part])?;
-            }
-        }
-        Ok(())
     }
 }
 

@@ -1,3 +1,5 @@
+//! Adadelta.
+
 use tensor_core::Result;
 use tensor_core::formula::{AdadeltaStep, Descent, Update};
 

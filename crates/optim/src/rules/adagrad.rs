@@ -1,3 +1,5 @@
+//! Adagrad.
+
 use tensor_core::Result;
 use tensor_core::formula::{Descent, RmsPropStep, Update};
 

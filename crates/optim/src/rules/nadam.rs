@@ -1,3 +1,5 @@
+//! NAdam.
+
 use tensor_core::Result;
 use tensor_core::formula::{AdamStep, Descent, Update};
 

@@ -1,3 +1,5 @@
+//! RMSprop.
+
 use tensor_core::Result;
 use tensor_core::formula::{Descent, RmsPropStep, Update};
 

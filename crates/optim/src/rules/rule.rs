@@ -27,6 +27,7 @@ pub trait Rule: Copy + Default + Send + Sync {
         false
     }
 
+    /// The option that a schedule sets as the momentum.
     fn momentum_mut(&mut self) -> Option<&mut f64> {
         None
     }

@@ -1,3 +1,5 @@
+//! Stochastic gradient descent.
+
 use tensor_core::formula::{Descent, MomentumStep, Update};
 use tensor_core::{Result, ensure};
 

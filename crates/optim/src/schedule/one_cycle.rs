@@ -16,7 +16,7 @@ pub struct OneCycleLr {
 }
 
 /// The options of [`OneCycleLr`].
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct OneCycleLrBuilder {
     total_steps: usize,

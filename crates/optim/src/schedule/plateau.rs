@@ -19,7 +19,7 @@ pub struct ReduceLrOnPlateau {
 }
 
 /// The options of [`ReduceLrOnPlateau`].
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct ReduceLrOnPlateauBuilder {
     options: Options,
