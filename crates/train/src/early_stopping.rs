@@ -4,7 +4,7 @@ use tensor_core::{Result, bail, ensure};
 
 use crate::{Better, History};
 
-/// Ends a run once a score has not improved for some epochs. However the run ends, the model gets back
+/// Ends a run once a score has not improved for some epochs. Unless the run fails, the model ends with
 /// the weights and buffers of its best epoch.
 #[derive(Clone, Debug)]
 #[must_use]

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use data::{Preprocessor, Table, Task};
 use nn::prelude::*;
-use tensor_core::StateDict;
 use train::ConfusionMatrix;
 
-const PREPROCESSOR_KEY: &str = "preprocessor";
+/// Where loading the network passes over it.
+const PREPROCESSOR_KEY: &str = "gradine.preprocessor";
 const BATCH_SIZE: usize = 4096;
 /// A confusion matrix of more classes is too wide to read.
 const MOST_CLASSES_SHOWN: usize = 20;
