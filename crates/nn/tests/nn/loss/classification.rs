@@ -101,12 +101,12 @@ fn second_derivatives_hold_with_every_option() -> Result<()> {
 }
 
 #[test]
-fn a_divisor_is_given_only_if_all_means_over_labels_share_it() {
+fn the_divisors_of_all_means_over_labels_are_added_up() {
     let logits: Variable = Tensor::zeros([2, 3]).into();
     let mean = |labels: [i64; 2]| nn::loss::cross_entropy(&logits, &labels.into()).unwrap();
     let divisor_of = |loss: &dyn Fn() -> Variable| nn::loss::with_divisor(loss).1;
     assert_eq!(divisor_of(&|| logits.mean()), None);
-    assert_eq!(divisor_of(&|| mean([0, -100]) + mean([-100, 2])), Some(1.0));
-    assert_eq!(divisor_of(&|| mean([0, -100]) + mean([1, 2])), None);
+    assert_eq!(divisor_of(&|| mean([0, -100]) * 5.0), Some(1.0));
+    assert_eq!(divisor_of(&|| mean([0, -100]) + mean([1, 2])), Some(3.0));
     assert_eq!(divisor_of(&|| nn::loss::with_divisor(|| mean([0, 1])).0), Some(2.0));
 }
