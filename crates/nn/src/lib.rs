@@ -67,7 +67,7 @@ mod summary;
 mod trace;
 mod visitor;
 
-pub use autograd::{Variable, is_recomputing, no_grad};
+pub use autograd::{Variable, custom_op, gradcheck, is_recomputing, no_grad};
 pub use checkpoint::{LoadOptions, LoadReport, Persist, RESERVED_PREFIX};
 pub use child::Child;
 pub use containers::*;
@@ -89,7 +89,7 @@ pub mod prelude {
     pub use crate::layers::*;
     pub use crate::{DType, Device, Error, ErrorKind, Float, Result, Tensor, Variable, manual_seed, no_grad};
     pub use crate::{IntBuffer, Layer, LoadOptions, Mode, Module, Parameters, Persist, StateDict};
-    pub use crate::{init, loss};
+    pub use crate::{custom_op, gradcheck, init, loss};
     // Keeps `eval` and `summary` working in a program that has a `Layer` of its own.
     pub use crate::Layer as _;
 }
