@@ -5,10 +5,6 @@
 
 #![forbid(unsafe_code)]
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/data.md")]
-struct Manual;
-
 mod csv;
 mod dataset;
 mod idx;

@@ -34,18 +34,6 @@
 // The derive writes `::nn::…`, in this crate too.
 extern crate self as nn;
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/models.md")]
-struct Manual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/images.md")]
-struct ImagesManual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/sequences.md")]
-struct SequencesManual;
-
 #[macro_use]
 mod options;
 

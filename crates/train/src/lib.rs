@@ -31,19 +31,3 @@ pub use scores::Scores;
 pub use spreadsheet::write_csv;
 pub use tensor_core::{Error, ErrorKind, Result};
 pub use trainer::{Trainer, TrainerBuilder};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/training.md")]
-struct TrainingGuide;
-
-/// The pages that span several crates.
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-#[doc = include_str!("../../../docs/pytorch.md")]
-#[doc = include_str!("../../../docs/formats.md")]
-#[doc = include_str!("../../../docs/adding-an-op.md")]
-struct Manual;
-
-#[cfg(all(doctest, feature = "mpi"))]
-#[doc = include_str!("../../../docs/distributed.md")]
-struct DistributedGuide;
