@@ -6,6 +6,7 @@ mod table;
 mod bench;
 mod fixtures;
 mod gradcheck;
+mod install;
 mod pretrained;
 
 use std::path::{Path, PathBuf};
@@ -32,6 +33,8 @@ enum Chore {
         #[arg(long, default_value = "python3")]
         python: PathBuf,
     },
+    /// Build and run four first programs on Gradine, from a git URL and from its packages
+    InstallCheck,
     /// Compare the outputs and gradients of published models with PyTorch's
     Pretrained(pretrained::Options),
 }
@@ -41,6 +44,7 @@ fn main() -> ExitCode {
         Chore::Bench(options) => bench::run(&options),
         Chore::Gradcheck { filter } => gradcheck::run(filter.as_deref().unwrap_or_default()),
         Chore::Fixtures { family, python } => fixtures::run(family.as_deref(), &python),
+        Chore::InstallCheck => install::run(),
         Chore::Pretrained(options) => pretrained::run(options),
     };
     match outcome {
