@@ -41,6 +41,7 @@ impl Display for DType {
 }
 
 /// A type that a tensor can hold: `f32`, `f64`, `f16`, `bf16`, `i64`, `u8` or `bool`.
+#[expect(private_bounds, reason = "seals the trait")]
 pub trait Element:
     sealed::Element + Copy + Default + PartialOrd + Debug + Display + Send + Sync + 'static
 {
@@ -55,6 +56,15 @@ pub trait Element:
 }
 
 /// A type that tensors compute in: `f32` or `f64`.
+///
+/// The kernels trust their arguments, so a bound on this trait does not give access to them:
+///
+/// ```compile_fail,E0624
+/// fn unchecked_product<T: tensor_core::Float>(x: &tensor_core::Tensor<T>) {
+///     T::arithmetic().matmul(x, x, None);
+/// }
+/// ```
+#[expect(private_bounds, reason = "seals the trait")]
 pub trait Float: sealed::Float + Element + num_traits::Float + num_traits::NumAssign {}
 
 // Generic code is compiled in the crate that names the type, perhaps unoptimised. These
@@ -62,7 +72,7 @@ pub trait Float: sealed::Float + Element + num_traits::Float + num_traits::NumAs
 mod sealed {
     use super::{Arithmetic, Movement};
 
-    pub trait Element: Sized {
+    pub(crate) trait Element: Sized {
         /// An integer that sorts as the value does, with NaN last.
         fn sort_key(self) -> u64;
 
@@ -71,7 +81,7 @@ mod sealed {
             Self: super::Element;
     }
 
-    pub trait Float: Sized {
+    pub(crate) trait Float: Sized {
         fn arithmetic() -> &'static dyn Arithmetic<Self>
         where
             Self: super::Float;
