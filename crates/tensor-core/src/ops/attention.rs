@@ -1,5 +1,6 @@
 //! Scaled dot-product attention that never holds the whole matrix of scores.
 
+use crate::shape::element_count;
 use crate::{Float, Generator, Result, Tensor, bail, ensure};
 
 /// The memory order of results `[batch, heads, length, size]`, in which merging the heads is a view.
@@ -54,6 +55,7 @@ impl<T: Float> Attention<T> {
         settings.scale = Some(scale);
 
         let scores = [query[0], query[1], query[2], key[2]];
+        element_count(&scores).map_err(|error| error.context("attention: the scores"))?;
         let expanded =
             |mask: &Tensor<T>| mask.expand(scores).map_err(|error| error.context("attention: the mask"));
         let masks = masks.iter().map(expanded).collect::<Result<_>>()?;

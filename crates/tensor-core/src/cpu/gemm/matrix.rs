@@ -129,10 +129,9 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
     }
 }
 
-fn assert_fits(len: usize, [rows, columns]: [usize; 2], [row_stride, column_stride]: [usize; 2]) {
-    let is_empty = rows == 0 || columns == 0;
-    assert!(
-        is_empty || (rows - 1) * row_stride + (columns - 1) * column_stride < len,
-        "a matrix is out of bounds"
-    );
+/// Expanded views can have sizes whose products would wrap round in a release build.
+fn assert_fits(len: usize, shape: [usize; 2], strides: [usize; 2]) {
+    let reach = |dim: usize| (shape[dim] - 1).saturating_mul(strides[dim]);
+    let is_empty = shape[0] == 0 || shape[1] == 0;
+    assert!(is_empty || reach(0).saturating_add(reach(1)) < len, "a matrix is out of bounds");
 }

@@ -154,8 +154,8 @@ impl<T: Scalar> Packed<T> {
 
 /// Copies `matrix` into row-major panels of `width` columns, padded with zeros.
 fn pack<T: Scalar>(matrix: Matrix<'_, T>, width: usize, scratch: &mut [T]) -> Panels<T> {
-    let panel_stride = matrix.rows * width;
-    let packed = &mut scratch[..matrix.columns.div_ceil(width) * panel_stride];
+    let panel_stride = matrix.rows.strict_mul(width);
+    let packed = &mut scratch[..matrix.columns.div_ceil(width).strict_mul(panel_stride)];
     if !matrix.columns.is_multiple_of(width) {
         packed[matrix.columns / width * panel_stride..].fill(T::zero());
     }

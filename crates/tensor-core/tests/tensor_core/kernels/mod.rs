@@ -7,6 +7,7 @@ mod draw;
 mod index;
 mod map;
 mod matmul;
+mod misuse;
 mod movement;
 mod norm;
 mod pooling;
