@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
@@ -38,7 +38,7 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Res
     let (destination, permissions) = match File::options().write(true).open(path) {
         Ok(old) if !old.metadata()?.is_file() => return write_buffered(&old, write),
         Ok(old) => (fs::canonicalize(path)?, Some(old.metadata()?.permissions())),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => (std::path::absolute(path)?, None),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => (end_of_links(path)?, None),
         Err(error) => return Err(error.into()),
     };
     let folder = destination.parent().unwrap_or(&destination);
@@ -52,6 +52,14 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Res
     draft.as_file().sync_all()?;
     draft.persist(&destination).map_err(|failure| Error::from(failure.error))?;
     Ok(sync_folder(folder)?)
+}
+
+/// [`fs::canonicalize`] for a file that does not exist yet, though a link may point to it.
+fn end_of_links(path: &Path) -> io::Result<PathBuf> {
+    match fs::read_link(path) {
+        Ok(target) => end_of_links(&path.with_file_name(target)),
+        Err(_) => std::path::absolute(path),
+    }
 }
 
 fn write_buffered(file: &File, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use super::{AnyTensor, read, write, write_atomically};
-use crate::{DType, Element, Error, ErrorKind, Result, Tensor, ensure};
+use crate::{Element, Error, ErrorKind, Result, Tensor};
 
 /// Tensors by name, in the order of their names, and small values kept as text beside them.
 ///
@@ -110,15 +110,6 @@ impl StateDict {
     /// What was nested under `prefix`, with the prefix taken off. No tensor data is copied.
     pub fn nested(&self, prefix: &str) -> StateDict {
         Self { tensors: under(prefix, &self.tensors), metadata: under(prefix, &self.metadata) }
-    }
-
-    /// Converts every float tensor to `dtype`, and leaves the others as they are.
-    pub fn cast_floats(mut self, dtype: DType) -> Result<Self> {
-        ensure!(dtype.is_float(), DType, "cast_floats: expected a float type, got {dtype}");
-        for tensor in self.tensors.values_mut().filter(|tensor| tensor.dtype().is_float()) {
-            *tensor = tensor.to_dtype(dtype);
-        }
-        Ok(self)
     }
 
     /// The contents of a safetensors file.

@@ -77,14 +77,6 @@ fn a_prefix_takes_only_its_own_names() -> Result<()> {
 }
 
 #[test]
-fn casting_floats_leaves_counts_alone() -> Result<()> {
-    let state = StateDict::from_bytes(FROM_PYTORCH)?.cast_floats(DType::F16)?;
-    assert_eq!(state.get("float64").unwrap().dtype(), DType::F16);
-    assert_eq!(state.get("int64").unwrap().to_float::<f32>().unwrap_err().kind(), ErrorKind::DType);
-    Ok(())
-}
-
-#[test]
 fn a_pickle_gets_the_line_that_converts_it() {
     let zipped = include_bytes!("../fixtures/pickle.pt");
     for pickle in [zipped.as_slice(), b"\x80\x02\x8a\x0al\xfc\x9cF\xf9 j\xa8P\x19."] {
@@ -176,5 +168,9 @@ fn permissions_and_links_are_as_a_plain_write_leaves_them() -> Result<()> {
     write_atomically(&link, |file| Ok(file.write_all(b"new")?))?;
     assert_eq!(fs::read_to_string(&saved)?, "new");
     assert_eq!(fs::metadata(&saved)?.permissions().mode() & 0o777, 0o600);
+
+    fs::remove_file(&saved)?;
+    write_atomically(&link, |file| Ok(file.write_all(b"anew")?))?;
+    assert_eq!(fs::read_to_string(&saved)?, "anew");
     Ok(())
 }
