@@ -4,6 +4,7 @@ mod backward;
 mod custom;
 mod grad;
 mod lifetimes;
+mod panics;
 mod pitfalls;
 mod threads;
 

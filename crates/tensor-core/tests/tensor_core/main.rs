@@ -4,6 +4,7 @@ mod accuracy;
 mod errors;
 mod file;
 mod kernels;
+mod panics;
 mod pool;
 mod precision;
 mod printing;
