@@ -80,6 +80,7 @@ impl Display for ConfusionMatrix {
         let digits = self.rows().flatten().max().map_or(1, |most| most.to_string().len());
         let widths: Vec<_> = self.names.iter().map(|name| name.chars().count().max(digits)).collect();
         let margin = widths.iter().copied().fold(CORNER.len(), usize::max);
+        // `{:>width$}` panics at a width over 65,535.
         let padded = |text: &str, width: usize| " ".repeat(width - text.chars().count()) + text;
 
         f.write_str(&padded(CORNER, margin))?;

@@ -27,7 +27,8 @@ pub fn draw(history: &History) -> Result<String> {
     let mut svg = String::new();
     draw_charts(history, &mut svg)
         .map_err(|cause| Error::new(ErrorKind::Io, format!("drawing the history: {cause}")))?;
-    Ok(svg)
+    // XML cannot hold these two, or the control characters that a history refuses.
+    Ok(svg.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
 }
 
 fn draw_charts(history: &History, svg: &mut String) -> Drawn {

@@ -1,4 +1,4 @@
-use train::{ErrorKind, History, Result};
+use train::{ErrorKind, History, Result, write_csv};
 
 use crate::assert_fails;
 
@@ -27,6 +27,36 @@ fn names_stay_text() -> Result<()> {
     let (csv, svg) = files(["=SUM(A1,B1)", "<b>&"], &[[1.0, 2.0]])?;
     assert!(csv.starts_with("epoch,\"'=SUM(A1,B1)\",<b>&\n"), "{csv}");
     assert!(svg.contains("&lt;b&gt;&amp;") && !svg.contains("<b>"));
+
+    let (_, svg) = files(["]]>\u{fffe}", "\"x\"\u{ffff}"], &[[1.0, 2.0]])?;
+    assert!(svg.contains("]]&gt;\u{fffd}") && svg.contains("&quot;x&quot;\u{fffd}"));
+    Ok(())
+}
+
+#[test]
+fn labels_stay_text_whichever_delimiter_a_spreadsheet_expects() -> Result<()> {
+    let plain = ["a,b", "5\" disk", "two\nlines", "a; b", "x=1", "\u{1b}[0m", "-1.5e3"];
+    let formulas = ["=1", "+a", "-a", "@a", "＝1", " =1", "\t=1", "\0=1", "\u{feff}=1", "a;=1;", "a\r\"=1"];
+    let mut file = Vec::new();
+    write_csv(&mut file, plain.iter().chain(&formulas).map(|label| ["0", label]))?;
+    let cells = |delimiter| -> Vec<String> {
+        let mut reader = csv::ReaderBuilder::new();
+        let reader =
+            reader.delimiter(delimiter).has_headers(false).flexible(true).from_reader(file.as_slice());
+        reader
+            .into_records()
+            .flat_map(|row| row.unwrap().iter().map(String::from).collect::<Vec<_>>())
+            .collect()
+    };
+
+    let labels: Vec<_> = cells(b',').into_iter().skip(1).step_by(2).collect();
+    assert_eq!(labels[..plain.len()], plain);
+    for (label, formula) in labels[plain.len()..].iter().zip(formulas) {
+        assert!(label.contains('\'') && label.replace('\'', "") == formula, "{label:?}");
+    }
+    for cell in [b',', b';', b'\t'].into_iter().flat_map(cells) {
+        assert!(!cell.starts_with(['=', '+', '@', '\0']), "{cell:?}");
+    }
     Ok(())
 }
 
