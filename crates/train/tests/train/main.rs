@@ -4,11 +4,14 @@
 mod distributed;
 mod faults;
 mod fit;
+mod formats;
 mod history;
 mod metrics;
 mod padding;
 mod process;
 mod resume;
+#[cfg(target_os = "linux")]
+mod saving;
 
 use std::fmt::Debug;
 

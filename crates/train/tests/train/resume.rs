@@ -154,19 +154,3 @@ fn a_checkpoint_that_does_not_fit_changes_nothing() -> Result<()> {
     }
     Ok(())
 }
-
-/// The fixture is `stop_after(Every::Steps(4))` as the first release wrote it, and must never be remade.
-#[test]
-fn a_file_of_format_version_1_resumes() -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    let path = folder.path().join("run");
-    std::fs::write(&path, include_bytes!("../fixtures/checkpoint_v1.safetensors"))?;
-    let (resumed, ..) = Recipe::new(9)?.outcome(&path, 3)?;
-    let (unbroken, ..) = Recipe::new(0)?.outcome(&folder.path().join("unbroken"), 3)?;
-    assert_eq!(resumed.epochs(), 3);
-    // Another CPU rounds differently.
-    for ((_, ours), (_, expected)) in resumed.last().unwrap().iter().zip(unbroken.last().unwrap().iter()) {
-        assert!((ours - expected).abs() < 0.05 * expected, "{resumed:?}\n{unbroken:?}");
-    }
-    Ok(())
-}
