@@ -67,11 +67,6 @@ impl Table {
         self.columns.iter().map(|column| column.name.as_str()).collect()
     }
 
-    /// Whether some column goes by this name.
-    pub fn has_column(&self, name: &str) -> bool {
-        self.positions.contains_key(&fold(name))
-    }
-
     /// Whether a column holds numbers or text.
     pub fn column_kind(&self, name: &str) -> Result<ColumnKind> {
         Ok(self.column(name)?.kind())

@@ -93,13 +93,6 @@ fn what_is_not_utf8_text() {
     assert_b_fails(&gzip("a,b\n1,2\n")[..20], &["cut short"]);
 }
 
-#[test]
-fn limits() {
-    assert_b_fails(",".repeat(1_000_000), &["1000000 columns"]);
-    assert_b_fails(gzip(vec![b'7'; 1 << 20]).repeat(17), &["16 MiB"]);
-    assert_b_fails(gzip("0\n".repeat(1 << 19)).repeat(10_000), &["expands past the limit"]);
-}
-
 proptest! {
     #![proptest_config(seeded())]
 

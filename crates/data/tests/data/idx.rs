@@ -2,7 +2,7 @@ use data::{ErrorKind, Result, read_idx};
 
 use crate::{assert_fails, file_of, gzip};
 
-fn idx(shape: &[u32], values: &[u8]) -> Vec<u8> {
+pub fn idx(shape: &[u32], values: &[u8]) -> Vec<u8> {
     let dims: Vec<u8> = shape.iter().flat_map(|dim| dim.to_be_bytes()).collect();
     [&[0, 0, 8, shape.len() as u8], dims.as_slice(), values].concat()
 }
@@ -46,7 +46,7 @@ fn other_faults_are_named() {
 }
 
 #[test]
-fn a_gzip_bomb_is_refused() {
+fn a_gzip_bomb_with_padding_is_refused() {
     let mebibyte = gzip(vec![0; 1 << 20]);
     let padding = gzip((0..=255).collect::<Vec<u8>>()).repeat(4000);
     let bomb = [gzip(idx(&[200 << 20], &[])), mebibyte.repeat(200), padding].concat();

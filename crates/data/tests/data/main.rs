@@ -3,6 +3,8 @@
 mod csv_faults;
 mod csv_forms;
 mod idx;
+#[cfg(target_os = "linux")]
+mod limits;
 mod loader;
 #[cfg(feature = "npy")]
 mod npy;

@@ -9,6 +9,13 @@ fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/{name}.npy"))
 }
 
+/// A file of one `f32`, whatever it claims.
+pub fn with_shape(shape: &str) -> Vec<u8> {
+    let header = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': {shape}}}\n");
+    let length = (header.len() as u16).to_le_bytes();
+    [b"\x93NUMPY\x01\x00".as_slice(), &length, header.as_bytes(), &[0; 4]].concat()
+}
+
 #[test]
 fn numpys_layouts_all_give_the_same_values() -> Result<()> {
     let expected = Tensor::from_vec((0..24).collect::<Vec<i64>>(), [2, 3, 4])?;
@@ -34,6 +41,7 @@ fn views_scalars_and_empty_tensors_are_written_as_they_read() -> Result<()> {
         assert_eq!(read_npy(&file)?.typed::<u8>()?, tensor);
     }
     assert_fails(write_npy(&file, &Tensor::<bf16>::zeros([1])), ErrorKind::DType, &["bf16"]);
+    assert_fails(write_npy("absent/x.npy", &Tensor::<u8>::zeros([1])), ErrorKind::Io, &["absent/x.npy"]);
     assert!(std::fs::read(&file)?.ends_with(&[1, 4, 2, 5, 3, 6]));
     Ok(())
 }
@@ -46,18 +54,11 @@ fn objects_and_records_are_refused() {
 
 #[test]
 fn false_claims_are_refused() {
-    let with_shape = |shape: &str| {
-        let header = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': {shape}}}\n");
-        let length = (header.len() as u16).to_le_bytes();
-        [b"\x93NUMPY\x01\x00".as_slice(), &length, header.as_bytes(), &[0; 4]].concat()
-    };
     assert!(read_npy(file_of(with_shape("(1,)"))).is_ok());
     for (contents, phrase) in [
-        (with_shape("(1000000000000,)"), "holds at most"),
         (with_shape("(4294967296, 4294967296)"), "too large"),
         (with_shape("(0, 4294967296, 4294967296)"), "too large"),
         (with_shape(&"(".repeat(5000)), "no valid shape"),
-        (b"\x93NUMPY\x02\x00\xff\xff\xff\xff".to_vec(), "the limit is"),
     ] {
         assert_fails(read_npy(file_of(contents)), ErrorKind::Format, &[phrase]);
     }
