@@ -16,7 +16,7 @@ const MAX_GZIP_RATIO: u64 = 200;
 
 /// The bytes of a file, decompressed if need be.
 pub(crate) struct Source<'a> {
-    pub bytes: Box<dyn Read + 'a>,
+    pub bytes: Box<dyn Read + Send + 'a>,
     /// No more bytes than this will come.
     pub max_length: u64,
 }
@@ -33,7 +33,7 @@ impl<'a> Source<'a> {
     }
 
     /// `length` is `u64::MAX` if it is not known.
-    pub fn new(reader: impl Read + 'a, length: u64) -> Result<Self> {
+    pub fn new(reader: impl Read + Send + 'a, length: u64) -> Result<Self> {
         let mut reader = BufReader::with_capacity(BUFFER_BYTES, reader);
         if !reader.fill_buf()?.starts_with(&GZIP_MAGIC) {
             return Ok(Self { bytes: Box::new(reader), max_length: length });

@@ -6,9 +6,10 @@
 use std::io::{self, BufRead};
 
 use csv::ByteRecord;
-use memchr::{memchr, memchr_iter, memchr2};
+use memchr::{memchr, memchr2};
 use tensor_core::Result;
 
+use super::bare::BareRows;
 use crate::source::{broken, read_error};
 
 const MAX_ROW_BYTES: usize = 16 << 20;
@@ -60,20 +61,9 @@ impl Chunk {
         self.text.len()
     }
 
-    /// The rows, if each is just `fields` cells with no quotes, spaces or anything else to tidy.
-    pub fn bare_rows(&self, fields: usize) -> Option<Vec<&[u8]>> {
-        let delimiter = self.dialect.delimiter;
-        let is_bare = |byte: u8| (byte.is_ascii_graphic() & (byte != b'"')) | (byte == delimiter);
-        let mut start = 0;
-        let next_row = |end: usize| {
-            let row = &self.text[std::mem::replace(&mut start, end + 1)..end];
-            // Having no early exit, the last check is vectorised.
-            let is_bare_row = row.len() >= fields
-                && memchr_iter(delimiter, row).count() + 1 == fields
-                && row.iter().fold(true, |so_far, &byte| so_far & is_bare(byte));
-            is_bare_row.then_some(row)
-        };
-        memchr_iter(b'\n', &self.text).map(next_row).collect()
+    /// The text, if each row is just `fields` cells with no quotes, spaces or anything else to tidy.
+    pub fn bare_rows(&self, fields: usize) -> Option<BareRows<'_>> {
+        BareRows::new(&self.text, self.dialect.delimiter, fields)
     }
 
     /// Calls `visit` with each row's line and fields.
@@ -127,6 +117,13 @@ impl<R: BufRead> Chunker<R> {
             }
         }
         Ok(chunk)
+    }
+
+    /// [`read`](Self::read) again and again, up to the end or the first error.
+    pub fn into_chunks(mut self, min_rows: usize, min_bytes: usize) -> impl Iterator<Item = Result<Chunk>> {
+        let mut has_failed = false;
+        let next = move || (!has_failed).then(|| self.read(min_rows, min_bytes).inspect_err(|_| has_failed = true));
+        std::iter::from_fn(next).take_while(|chunk| !chunk.as_ref().is_ok_and(|chunk| chunk.lines.is_empty()))
     }
 
     /// Appends one row to `rows`: a line, and more of them while a quote is open.

@@ -1,5 +1,6 @@
 //! Reading delimited text as people really save it.
 
+mod bare;
 mod layout;
 mod lines;
 mod marks;

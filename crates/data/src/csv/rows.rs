@@ -3,7 +3,7 @@
 use std::io::BufRead;
 
 use csv::ByteRecord;
-use tensor_core::{Result, bail, ensure, num_threads};
+use tensor_core::{Result, bail, ensure};
 use unicode_normalization::UnicodeNormalization;
 
 use super::CsvOptions;
@@ -16,11 +16,13 @@ use crate::text::quoted;
 /// A block is large enough to be worth a task, and an allocation for each column.
 const BLOCK_ROWS: usize = 64;
 const BLOCK_BYTES: usize = 512 << 10;
-const BLOCKS_PER_THREAD: usize = 4;
+
+/// A block for each column, and the lines of the rows that are in them.
+type Part = (Vec<Block>, Vec<u64>);
 
 /// The columns, and the lines of each block's rows. `text` starts at the layout's first line.
 pub(super) fn read(
-    text: impl BufRead,
+    text: impl BufRead + Send,
     layout: &Layout,
     options: &CsvOptions,
 ) -> Result<(Vec<Column>, Vec<Vec<u64>>)> {
@@ -37,35 +39,29 @@ pub(super) fn read(
     };
     let mut columns: Vec<Column> = names.into_iter().zip(1..).map(named).collect();
 
+    let chunks = chunker.into_chunks(BLOCK_ROWS, BLOCK_BYTES);
+    let parts = parallel::try_map(chunks, |chunk| split(&chunk?, layout, options))?;
     let mut lines = Vec::new();
-    loop {
-        let chunks = (0..num_threads() * BLOCKS_PER_THREAD)
-            .map(|_| chunker.read(BLOCK_ROWS, BLOCK_BYTES))
-            .take_while(|chunk| !chunk.as_ref().is_ok_and(|chunk| chunk.lines.is_empty()))
-            .collect::<Result<Vec<_>>>()?;
-        if chunks.is_empty() {
-            return Ok((columns, lines));
-        }
-        for (blocks, block_lines) in parallel::try_map(chunks, |chunk| split(&chunk, layout, options))? {
-            columns.iter_mut().zip(blocks).for_each(|(column, block)| column.blocks.push(block));
-            lines.push(block_lines);
-        }
+    for (blocks, block_lines) in parts.into_iter().flatten() {
+        columns.iter_mut().zip(blocks).for_each(|(column, block)| column.blocks.push(block));
+        lines.push(block_lines);
     }
+    Ok((columns, lines))
 }
 
-/// A block for each column, and the lines of the rows that are in them.
-fn split(chunk: &Chunk, layout: &Layout, options: &CsvOptions) -> Result<(Vec<Block>, Vec<u64>)> {
-    let builder = |_| BlockBuilder::with_capacity(chunk.bytes() / layout.columns);
+/// `None` if the chunk has only comments and blank rows.
+fn split(chunk: &Chunk, layout: &Layout, options: &CsvOptions) -> Result<Option<Part>> {
+    // With a little to spare, columns of about one width need not grow.
+    let builder = |_| BlockBuilder::with_capacity(chunk.bytes() / layout.columns * 9 / 8);
     let mut blocks = (0..layout.columns).map(builder).collect::<Result<Vec<_>>>()?;
     let lines = match chunk.bare_rows(layout.columns) {
-        // Large files of numbers mostly need no parser.
         Some(rows) if options.missing_values.is_empty() => {
-            rows.iter().for_each(|row| BlockBuilder::deal(&mut blocks, row, layout.dialect.delimiter));
+            rows.deal(&mut blocks);
             chunk.lines.clone()
         }
         _ => push_records(&mut blocks, chunk, layout, options)?,
     };
-    Ok((blocks.into_iter().map(BlockBuilder::finish).collect(), lines))
+    Ok((!lines.is_empty()).then(|| (blocks.into_iter().map(BlockBuilder::finish).collect(), lines)))
 }
 
 /// Returns the lines of the records that were rows.

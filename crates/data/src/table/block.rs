@@ -4,11 +4,10 @@
 //! wanted as a label, and a message can quote the cell at fault. All columns are cut into blocks
 //! at the same rows, and a block of rows is what a thread works on.
 
-use std::hint::select_unpredictable;
-
 use tensor_core::Result;
 
-use super::DecimalMark;
+use super::number::{DecimalMark, is_number};
+use super::plain::PlainNumber;
 use crate::source::out_of_memory;
 
 /// Ends each cell. The reader lets none through in a cell.
@@ -31,18 +30,18 @@ impl Block {
         memchr::memchr(byte, self.0.as_bytes()).is_some()
     }
 
-    /// Whether every cell is blank or a number such as `7` or `-0.25`.
-    pub fn is_plain_numbers(&self, mark: Option<DecimalMark>) -> bool {
+    /// Whether every cell is blank or a number.
+    pub fn is_all_numbers(&self, mark: Option<DecimalMark>) -> bool {
         // Having no early exit, this first check is vectorised.
-        let is_digits = |so_far, byte: u8| so_far & (byte == END || byte.is_ascii_digit());
-        if self.0.bytes().fold(true, is_digits) {
+        let is_digits = |text: &[u8]| text.iter().fold(true, |all, &byte| all & (byte == END || byte.is_ascii_digit()));
+        if self.0.as_bytes().chunks(256).all(is_digits) {
             return true;
         }
         let mut cells = self.cells();
         loop {
             if cells.next_plain_number(mark).is_none() {
                 match cells.next() {
-                    Some("") => {}
+                    Some(cell) if cell.is_empty() || is_number(cell) => {}
                     other => return other.is_none(),
                 }
             }
@@ -66,16 +65,19 @@ impl BlockBuilder {
         self.0.push(END);
     }
 
-    /// Deals the cells of `row` out to `blocks`, one each. `row` is ASCII and has no quotes.
-    pub fn deal(blocks: &mut [Self], row: &[u8], delimiter: u8) {
-        // A branch for each cell would often be mispredicted, and this loop has none.
-        let mut column = 0;
-        for &byte in row {
-            let ends_cell = byte == delimiter;
-            blocks[column].0.push(select_unpredictable(ends_cell, END, byte));
-            column += usize::from(ends_cell);
+    /// [`push`](Self::push) for the first `length` bytes of `text`.
+    #[inline]
+    pub fn push_start_of(&mut self, text: &[u8], length: usize) {
+        // Copying a fixed number of bytes is one move, and copying `length` of them is a call.
+        match text.first_chunk::<16>().filter(|padded| length < padded.len()) {
+            Some(padded) => {
+                let end = self.0.len() + length;
+                self.0.extend_from_slice(padded);
+                self.0[end] = END;
+                self.0.truncate(end + 1);
+            }
+            None => self.push(&text[..length]),
         }
-        blocks[column].0.push(END);
     }
 
     pub fn finish(self) -> Block {
@@ -86,45 +88,14 @@ impl BlockBuilder {
 #[derive(Clone)]
 pub(crate) struct Cells<'a>(&'a str);
 
-impl Cells<'_> {
-    /// Takes the next cell only if it is a short number such as `7` or `-0.25`, as most cells of
-    /// most large files are. It finds the cell's end and its value in one pass.
+impl<'a> Cells<'a> {
+    /// Takes the next cell only if it is a plain number.
     #[inline(always)]
-    pub fn next_plain_number(&mut self, mark: Option<DecimalMark>) -> Option<f64> {
-        // Up to here an `f64` holds the digits and the divisor, so one division rounds correctly.
-        const MAX_DIGITS: usize = 15;
-
-        let bytes = self.0.as_bytes();
-        let is_negative = bytes.first() == Some(&b'-');
-        let start = usize::from(is_negative);
-        let (mut digits, mut end) = append_digits(0, bytes, start);
-        let mut decimals = 0;
-        if bytes.get(end) != Some(&END) {
-            let mark = if mark? == DecimalMark::Point { b'.' } else { b',' };
-            let fraction = (bytes.get(end) == Some(&mark)).then_some(end + 1)?;
-            (digits, end) = append_digits(digits, bytes, fraction);
-            decimals = (bytes.get(end) == Some(&END) && end > fraction).then(|| end - fraction)?;
-        }
-        if !(1..=MAX_DIGITS).contains(&(end - start)) {
-            return None;
-        }
-        self.0 = &self.0[end + 1..];
-        let magnitude = match decimals {
-            0 => digits as f64,
-            _ => digits as f64 / 10i64.pow(decimals as u32) as f64,
-        };
-        Some(if is_negative { -magnitude } else { magnitude })
+    pub fn next_plain_number(&mut self, mark: Option<DecimalMark>) -> Option<PlainNumber<'a>> {
+        let (number, rest) = PlainNumber::split_from(self.0, mark)?;
+        self.0 = rest.strip_prefix(char::from(END))?;
+        Some(number)
     }
-}
-
-/// Goes on with `value` through the digits from `position`, and returns where they end.
-#[inline(always)]
-fn append_digits(mut value: i64, bytes: &[u8], mut position: usize) -> (i64, usize) {
-    while let Some(digit @ b'0'..=b'9') = bytes.get(position) {
-        value = value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
-        position += 1;
-    }
-    (value, position)
 }
 
 impl<'a> Iterator for Cells<'a> {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::Block;
 use super::number::{self, DecimalMark};
+use crate::parallel;
 
 /// What a column of a [`Table`](crate::Table) holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +52,7 @@ impl Column {
         /// Slips are few, or repeat. More different words than this are codes, such as `A/5 2117`.
         const MAX_STRAY_WORDS: usize = 20;
 
-        if self.blocks.iter().all(|block| block.is_plain_numbers(self.mark)) && !self.is_blank() {
+        if parallel::all(&self.blocks, |block| block.is_all_numbers(self.mark)) && !self.is_blank() {
             return ColumnKind::Numeric;
         }
         let (mut numbers, mut texts, mut words) = (0usize, 0usize, HashSet::new());

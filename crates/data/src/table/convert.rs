@@ -6,6 +6,7 @@ use tensor_core::{AnyTensor, DType, Element, Error, Float, Result, Tensor, bf16,
 
 use super::block::Cells;
 use super::number::{self, DecimalMark, Fault};
+use super::plain::PlainNumber;
 use super::{Column, Table};
 use crate::parallel;
 use crate::text::quoted;
@@ -67,11 +68,11 @@ impl Table {
                     let mut cells = column.blocks[block].cells();
                     for (row, values) in rows.clone().zip(values.chunks_exact_mut(columns.len())) {
                         let before = cells.clone();
-                        (values[position], cells) =
-                            match cells.next_plain_number(column.mark).and_then(narrow) {
-                                Some(value) => (value, cells),
-                                None => self.next_element(before, column, row, with_nan)?,
-                            };
+                        let plain = cells.next_plain_number(column.mark).and_then(PlainNumber::value);
+                        (values[position], cells) = match plain.and_then(narrow) {
+                            Some(value) => (value, cells),
+                            None => self.next_element(before, column, row, with_nan)?,
+                        };
                     }
                 }
                 Ok(())

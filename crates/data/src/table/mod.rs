@@ -4,6 +4,7 @@ mod block;
 mod column;
 mod convert;
 pub(crate) mod number;
+mod plain;
 
 use std::collections::HashMap;
 use std::fmt::{self, Display};
@@ -95,7 +96,7 @@ impl Table {
         let lines = self.lines.concat();
         let lines_of = |rows: &[usize]| rows.iter().map(|&row| lines[row]).collect();
         Ok(Self {
-            columns: parallel::try_map(&self.columns, select)?,
+            columns: parallel::try_map(self.columns.iter(), select)?,
             positions: Arc::clone(&self.positions),
             lines: rows.chunks(BLOCK_ROWS).map(lines_of).collect(),
             origin: self.origin.clone(),
