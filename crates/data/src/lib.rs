@@ -7,6 +7,7 @@
 
 mod csv;
 mod dataset;
+mod gzip;
 mod idx;
 mod loader;
 #[cfg(feature = "npy")]

@@ -15,7 +15,8 @@ pub(super) struct BareRows<'a> {
 
 impl<'a> BareRows<'a> {
     pub fn new(text: &'a [u8], delimiter: u8, fields: usize) -> Option<Self> {
-        let is_bare = |byte: u8| (byte.is_ascii_graphic() & (byte != b'"')) | (byte == delimiter) | (byte == b'\n');
+        let is_bare =
+            |byte: u8| (byte.is_ascii_graphic() & (byte != b'"')) | (byte == delimiter) | (byte == b'\n');
         // Having no early exit, this check is vectorised.
         let is_all_bare = |text: &[u8]| text.iter().fold(true, |all, &byte| all & is_bare(byte));
         let mut start = 0;

@@ -122,7 +122,8 @@ impl<R: BufRead> Chunker<R> {
     /// [`read`](Self::read) again and again, up to the end or the first error.
     pub fn into_chunks(mut self, min_rows: usize, min_bytes: usize) -> impl Iterator<Item = Result<Chunk>> {
         let mut has_failed = false;
-        let next = move || (!has_failed).then(|| self.read(min_rows, min_bytes).inspect_err(|_| has_failed = true));
+        let next =
+            move || (!has_failed).then(|| self.read(min_rows, min_bytes).inspect_err(|_| has_failed = true));
         std::iter::from_fn(next).take_while(|chunk| !chunk.as_ref().is_ok_and(|chunk| chunk.lines.is_empty()))
     }
 

@@ -3,7 +3,7 @@
 use std::io::BufRead;
 
 use csv::ByteRecord;
-use tensor_core::{Result, bail, ensure};
+use tensor_core::{Error, ErrorKind, Result, bail, ensure};
 use unicode_normalization::UnicodeNormalization;
 
 use super::CsvOptions;
@@ -17,15 +17,26 @@ use crate::text::quoted;
 const BLOCK_ROWS: usize = 64;
 const BLOCK_BYTES: usize = 512 << 10;
 
-/// A block for each column, and the lines of the rows that are in them.
-type Part = (Vec<Block>, Vec<u64>);
+pub(super) struct Body {
+    pub columns: Vec<Column>,
+    /// The lines of each block's rows.
+    pub lines: Vec<Vec<u64>>,
+    /// How many of the last rows belong to the footer.
+    pub footer_rows: usize,
+}
 
-/// The columns, and the lines of each block's rows. `text` starts at the layout's first line.
-pub(super) fn read(
-    text: impl BufRead + Send,
-    layout: &Layout,
-    options: &CsvOptions,
-) -> Result<(Vec<Column>, Vec<Vec<u64>>)> {
+/// What came of one chunk.
+#[derive(Default)]
+struct Part {
+    /// One for each column, or none if there was no row.
+    blocks: Vec<Block>,
+    lines: Vec<u64>,
+    /// The records of the wrong length, which only a footer may have, with their lines.
+    misfits: Vec<(u64, Error)>,
+}
+
+/// `text` starts at the layout's first line.
+pub(super) fn read(text: impl BufRead + Send, layout: &Layout, options: &CsvOptions) -> Result<Body> {
     let mut chunker = Chunker::new(text, layout.dialect, layout.first_line);
     let mut names = Vec::new();
     chunker.read(usize::from(layout.has_header), 0)?.for_each_row(|line, record| {
@@ -40,73 +51,90 @@ pub(super) fn read(
     let mut columns: Vec<Column> = names.into_iter().zip(1..).map(named).collect();
 
     let chunks = chunker.into_chunks(BLOCK_ROWS, BLOCK_BYTES);
-    let parts = parallel::try_map(chunks, |chunk| split(&chunk?, layout, options))?;
-    let mut lines = Vec::new();
-    for (blocks, block_lines) in parts.into_iter().flatten() {
-        columns.iter_mut().zip(blocks).for_each(|(column, block)| column.blocks.push(block));
-        lines.push(block_lines);
+    let (mut lines, mut misfits) = (Vec::new(), Vec::new());
+    for part in parallel::try_map(chunks, |chunk| split(&chunk?, layout, options))? {
+        columns.iter_mut().zip(part.blocks).for_each(|(column, block)| column.blocks.push(block));
+        lines.extend((!part.lines.is_empty()).then_some(part.lines));
+        misfits.extend(part.misfits);
     }
-    Ok((columns, lines))
+
+    let (footer, notes) = (options.skip_footer.unwrap_or(0), misfits.len());
+    let rows_below = |line: u64| lines.iter().flatten().filter(|&&row| row > line).count();
+    match misfits.into_iter().next() {
+        Some((line, error)) if notes + rows_below(line) > footer => Err(error),
+        _ => Ok(Body { columns, lines, footer_rows: footer - notes }),
+    }
 }
 
-/// `None` if the chunk has only comments and blank rows.
-fn split(chunk: &Chunk, layout: &Layout, options: &CsvOptions) -> Result<Option<Part>> {
+fn split(chunk: &Chunk, layout: &Layout, options: &CsvOptions) -> Result<Part> {
     // With a little to spare, columns of about one width need not grow.
     let builder = |_| BlockBuilder::with_capacity(chunk.bytes() / layout.columns * 9 / 8);
     let mut blocks = (0..layout.columns).map(builder).collect::<Result<Vec<_>>>()?;
-    let lines = match chunk.bare_rows(layout.columns) {
+    let mut part = match chunk.bare_rows(layout.columns) {
         Some(rows) if options.missing_values.is_empty() => {
             rows.deal(&mut blocks);
-            chunk.lines.clone()
+            Part { lines: chunk.lines.clone(), ..Part::default() }
         }
         _ => push_records(&mut blocks, chunk, layout, options)?,
     };
-    Ok((!lines.is_empty()).then(|| (blocks.into_iter().map(BlockBuilder::finish).collect(), lines)))
+    if !part.lines.is_empty() {
+        part.blocks = blocks.into_iter().map(BlockBuilder::finish).collect();
+    }
+    Ok(part)
 }
 
-/// Returns the lines of the records that were rows.
+/// The part that is returned has no blocks yet.
 fn push_records(
     blocks: &mut [BlockBuilder],
     chunk: &Chunk,
     layout: &Layout,
     options: &CsvOptions,
-) -> Result<Vec<u64>> {
-    let mut lines = Vec::with_capacity(chunk.lines.len());
+) -> Result<Part> {
+    let mut part = Part::default();
     chunk.for_each_row(|line, raw| {
         // Without an early exit, this check of the usual case is vectorised.
         let is_plain = raw.as_slice().iter().fold(true, |plain, byte| plain & byte.is_ascii_graphic());
         let record = if is_plain { raw } else { &cleaned(line, raw)? };
         // A lone `""` is how a file of one column tells a missing cell from a blank line.
         let is_quoted_blank = layout.columns == 1 && raw.len() == 1 && raw[0].is_empty();
-        if (record.as_slice().is_empty() && !is_quoted_blank) || !is_row(line, record, layout)? {
+        if record.as_slice().is_empty() && !is_quoted_blank {
             return Ok(());
         }
-        for (block, cell) in blocks.iter_mut().zip(record) {
-            let is_missing = options.missing_values.iter().any(|marker| marker.as_bytes() == cell);
-            block.push(if is_missing { b"" } else { cell });
+        if fits(record, layout) {
+            for (block, cell) in blocks.iter_mut().zip(record) {
+                let is_missing = options.missing_values.iter().any(|marker| marker.as_bytes() == cell);
+                block.push(if is_missing { b"" } else { cell });
+            }
+            part.lines.push(line);
+        } else if !record[0].starts_with(b"#") {
+            part.misfits.push((line, wrong_length(line, record, layout)));
+            if part.misfits.len() > options.skip_footer.unwrap_or(0) {
+                return Err(part.misfits.swap_remove(0).1);
+            }
         }
-        lines.push(line);
         Ok(())
     })?;
-    Ok(lines)
+    Ok(part)
 }
 
-/// A record of the wrong length is an error, unless it is a comment.
-fn is_row(line: u64, record: &ByteRecord, layout: &Layout) -> Result<bool> {
-    let fits = (layout.columns..=layout.max_fields).contains(&record.len())
-        && (layout.columns..record.len()).all(|extra| record[extra].is_empty());
-    ensure!(
-        fits || record[0].starts_with(b"#"),
-        Format,
+fn fits(record: &ByteRecord, layout: &Layout) -> bool {
+    (layout.columns..=layout.max_fields).contains(&record.len())
+        && (layout.columns..record.len()).all(|extra| record[extra].is_empty())
+}
+
+fn wrong_length(line: u64, record: &ByteRecord, layout: &Layout) -> Error {
+    let advice =
+        if record.len() == 1 { "; `CsvOptions::skip_footer` leaves out notes at the end" } else { "" };
+    let message = format!(
         "line {line}, which starts with {}: expected {} fields separated by {:?} as on line {}, \
-         got {}",
+         got {}{advice}",
         quoted(&lossy(&record[0])),
         layout.columns,
         char::from(layout.dialect.delimiter),
         layout.first_line,
         record.len()
     );
-    Ok(fits)
+    Error::new(ErrorKind::Format, message)
 }
 
 fn lossy(cell: &[u8]) -> String {

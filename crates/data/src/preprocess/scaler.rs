@@ -77,11 +77,11 @@ impl Scale {
 /// missing value: it is ignored in fitting, and stays NaN.
 ///
 /// ```
-/// use data::Scaler;
+/// use data::{Scaler, Scaling};
 /// use tensor_core::Tensor;
 ///
 /// let train: Tensor = Tensor::from_vec(vec![1.0, 10.0, 3.0, 30.0], [2, 2])?;
-/// let scaler = Scaler::standard(&train)?;
+/// let scaler = Scaler::fit(&train, Scaling::Standard)?;
 /// let test: Tensor = Tensor::from_vec(vec![4.0, 20.0], [1, 2])?;
 /// assert_eq!(scaler.transform(&test)?.to_vec(), [2.0, 0.0]);
 /// # Ok::<(), tensor_core::Error>(())
@@ -92,17 +92,8 @@ pub struct Scaler {
 }
 
 impl Scaler {
-    /// Fits [`Scaling::Standard`].
-    pub fn standard<T: Float>(train: &Tensor<T>) -> Result<Self> {
-        Self::fit(train, Scaling::Standard)
-    }
-
-    /// Fits [`Scaling::MinMax`].
-    pub fn min_max<T: Float>(train: &Tensor<T>) -> Result<Self> {
-        Self::fit(train, Scaling::MinMax)
-    }
-
-    fn fit<T: Float>(train: &Tensor<T>, scaling: Scaling) -> Result<Self> {
+    /// Works out each feature's shift and scale from the values that are present.
+    pub fn fit<T: Float>(train: &Tensor<T>, scaling: Scaling) -> Result<Self> {
         let columns = fit_columns(train, |values| Scale::fit(values, scaling));
         Ok(Self { columns: columns.map_err(|error| error.context("Scaler"))? })
     }

@@ -33,7 +33,8 @@ impl Block {
     /// Whether every cell is blank or a number.
     pub fn is_all_numbers(&self, mark: Option<DecimalMark>) -> bool {
         // Having no early exit, this first check is vectorised.
-        let is_digits = |text: &[u8]| text.iter().fold(true, |all, &byte| all & (byte == END || byte.is_ascii_digit()));
+        let is_digits =
+            |text: &[u8]| text.iter().fold(true, |all, &byte| all & (byte == END || byte.is_ascii_digit()));
         if self.0.as_bytes().chunks(256).all(is_digits) {
             return true;
         }

@@ -85,6 +85,16 @@ fn a_row_of_totals_is_not_a_sample() -> Result<()> {
 }
 
 #[test]
+fn only_a_footer_may_have_notes() -> Result<()> {
+    let file = "a,b\nx,1.5\ny,2\nSource: a survey\nTotal,3.5\n,\nAll rights reserved\n";
+    assert_b_fails(file, &["line 4,", "skip_footer"]);
+    assert_fails(CsvOptions::new().skip_footer(2).parse(file), ErrorKind::Format, &["line 4,"]);
+    assert_eq!(CsvOptions::new().skip_footer(3).parse(file)?.numbers("b")?, [Some(1.5), Some(2.0)]);
+    assert_eq!(CsvOptions::new().skip_footer(4).parse(file)?.numbers("b")?, [Some(1.5)]);
+    Ok(())
+}
+
+#[test]
 fn what_is_not_utf8_text() {
     assert_b_fails(b"b,a\n1,x\n2,Orl\xe9ans\n", &["line 3, column 2", "UTF-8"]);
     assert_b_fails(b"a\0,\0b\0\n\0", &["UTF-16"]);

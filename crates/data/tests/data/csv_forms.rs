@@ -125,6 +125,17 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
+    fn plain_numbers_of_any_length_are_what_rust_parses(
+        rows in prop::collection::vec(["-?[0-9]{1,9}\\.[0-9]{0,12}", "-?[0-9]{1,20}", "[0-9]"], 1..20),
+    ) {
+        let lines: String = rows.iter().map(|row| row.join(",") + "\n").collect();
+        let values = Table::from_csv(format!("a,b,c\n{lines}"))?.to_tensor::<f64>(&["a", "b", "c"])?.to_vec();
+        for (value, cell) in values.iter().zip(rows.as_flattened()) {
+            prop_assert_eq!(value.to_bits(), cell.parse::<f64>()?.to_bits(), "{}", cell);
+        }
+    }
+
+    #[test]
     fn what_a_csv_writer_writes_is_read_back(
         rows in prop::collection::vec((-1e9..1e9f64, "[a-z][a-z,;|\"\t\n #]{0,12}[a-z\"]"), 1..8),
         delimiter in prop::sample::select(b",;\t".to_vec()),

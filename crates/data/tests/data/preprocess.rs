@@ -22,7 +22,9 @@ fn scalers_use_the_training_rows_and_keep_nan() -> Result<()> {
     let train = Tensor::from_vec(vec![1e9, f64::NAN, 1e9 + 4.0, 7.0, 7.0, 7.0], [2, 3])?;
     let train = train.transpose(0, 1)?;
     let test = Tensor::from_vec(vec![1e9 + 8.0, 9.0], [1, 2])?;
-    for (scaler, expected) in [(Scaler::standard(&train)?, 3.0), (Scaler::min_max(&train)?, 2.0)] {
+    for (scaler, expected) in
+        [(Scaler::fit(&train, Scaling::Standard)?, 3.0), (Scaler::fit(&train, Scaling::MinMax)?, 2.0)]
+    {
         let scaler = Scaler::from_state_dict(&scaler.state_dict())?;
         let scaled = scaler.transform(&test)?;
         assert_eq!(scaled.to_vec(), [expected, 2.0]);
@@ -31,7 +33,11 @@ fn scalers_use_the_training_rows_and_keep_nan() -> Result<()> {
         assert_fails(scaler.transform(&column(&[1.0])), ErrorKind::Shape, &["2 features"]);
     }
     for values in [[f64::NAN; 2], [1.0, f64::INFINITY]] {
-        assert_fails(Scaler::standard(&column(&values)), ErrorKind::InvalidParameter, &["column 0"]);
+        assert_fails(
+            Scaler::fit(&column(&values), Scaling::Standard),
+            ErrorKind::InvalidParameter,
+            &["column 0"],
+        );
     }
     Ok(())
 }
