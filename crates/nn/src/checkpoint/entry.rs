@@ -1,5 +1,7 @@
 //! One saved tensor of a model.
 
+use std::collections::HashSet;
+
 use tensor_core::formula::Update;
 use tensor_core::{AnyTensor, DType, Tensor, ensure};
 
@@ -11,14 +13,19 @@ pub enum Entry<T: Float> {
     Integers(IntBuffer),
 }
 
-/// Every parameter and buffer. A tied one comes once for each of its names.
-pub fn entries<T: Float>(model: &(impl Parameters<T> + ?Sized)) -> Vec<(String, Entry<T>)> {
+/// Every parameter and buffer, each under its own name. A tied one comes once for each of its names.
+pub fn entries<T: Float>(model: &(impl Parameters<T> + ?Sized)) -> Result<Vec<(String, Entry<T>)>> {
     let entry = |(name, member)| match member {
         Member::Parameter(variable) | Member::Buffer(variable) => Some((name, Entry::Floats(variable))),
         Member::IntBuffer(buffer) => Some((name, Entry::Integers(buffer))),
         _ => None,
     };
-    Visitor::deep(model).into_iter().filter_map(entry).collect()
+    let entries: Vec<_> = Visitor::deep(model).into_iter().filter_map(entry).collect();
+    let mut names = HashSet::new();
+    for (name, _) in &entries {
+        ensure!(names.insert(name), InvalidParameter, "the model has two tensors named `{name}`");
+    }
+    Ok(entries)
 }
 
 /// What the names of one tied entry have in common.

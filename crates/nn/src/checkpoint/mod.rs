@@ -5,7 +5,7 @@ mod options;
 mod persist;
 mod plan;
 
-use tensor_core::{StateDict, ensure};
+use tensor_core::StateDict;
 
 pub use options::{LoadOptions, LoadReport};
 pub use persist::Persist;
@@ -20,10 +20,5 @@ use crate::{Float, Parameters, Result};
 pub const RESERVED_PREFIX: &str = "gradine";
 
 pub(crate) fn gather<T: Float>(model: &(impl Parameters<T> + ?Sized)) -> Result<StateDict> {
-    let mut state = StateDict::new();
-    for (name, entry) in entry::entries(model) {
-        ensure!(state.get(&name).is_none(), InvalidParameter, "the model has two tensors named `{name}`");
-        state.insert(name, entry.value());
-    }
-    Ok(state)
+    Ok(entry::entries(model)?.into_iter().map(|(name, entry)| (name, entry.value())).collect())
 }

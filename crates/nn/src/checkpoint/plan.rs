@@ -1,6 +1,6 @@
 //! Matches saved tensors to a model. All checks come before the first change.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use tensor_core::{AnyTensor, StateDict, bail, ensure};
 
@@ -33,9 +33,8 @@ impl<T: Float> Plan<T> {
     ) -> Result<Self> {
         let mut plan = Self { changes: Vec::new(), positions: HashMap::new(), report: LoadReport::default() };
         let mut saved = plan.rename(state, options)?;
-        let (mut absent, mut names) = (Vec::new(), HashSet::new());
-        for (name, entry) in entries(model) {
-            ensure!(names.insert(name.clone()), InvalidParameter, "the model has two tensors named `{name}`");
+        let mut absent = Vec::new();
+        for (name, entry) in entries(model)? {
             match saved.remove(&name) {
                 Some(tensor) => {
                     plan.add(&name, entry, tensor).map_err(|error| error.context(format_args!("`{name}`")))?
