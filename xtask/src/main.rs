@@ -4,7 +4,9 @@
 mod table;
 
 mod bench;
+mod check;
 mod fixtures;
+mod fuzz;
 mod gradcheck;
 mod install;
 mod pretrained;
@@ -20,6 +22,10 @@ use clap::Parser;
 enum Chore {
     /// Time our training steps beside those of PyTorch, JAX, burn and candle
     Bench(bench::Options),
+    /// Run the tests on another platform, with another Rust, or under a memory or thread checker
+    Check(check::Options),
+    /// Feed the file readers with generated files
+    Fuzz(fuzz::Options),
     /// Check each op, loss and layer against central differences, to first and second order
     Gradcheck {
         /// Check only the rows whose name contains this
@@ -42,6 +48,8 @@ enum Chore {
 fn main() -> ExitCode {
     let outcome = match Chore::parse() {
         Chore::Bench(options) => bench::run(&options),
+        Chore::Check(options) => check::run(&options),
+        Chore::Fuzz(options) => fuzz::run(&options),
         Chore::Gradcheck { filter } => gradcheck::run(filter.as_deref().unwrap_or_default()),
         Chore::Fixtures { family, python } => fixtures::run(family.as_deref(), &python),
         Chore::InstallCheck => install::run(),

@@ -2,8 +2,17 @@
 
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
+use std::sync::LazyLock;
 
 const ALIGNMENT: usize = 64;
+
+/// Whether blocks are uninitialised, have no byte to spare and are never reused, so that a memory
+/// checker sees every fault. Only the builds of `cargo xtask check` can switch this on.
+#[inline]
+pub fn are_exact() -> bool {
+    static IS_ASKED: LazyLock<bool> = LazyLock::new(|| std::env::var_os("GRADINE_EXACT_BLOCKS").is_some());
+    cfg!(gradine_memory_check) && *IS_ASKED
+}
 
 /// Initialised bytes that start on a cache line.
 pub struct Block {
@@ -18,8 +27,9 @@ unsafe impl Sync for Block {}
 
 impl Block {
     pub fn allocate(size: usize) -> Option<Self> {
+        let allocate = if are_exact() { alloc::alloc } else { alloc::alloc_zeroed };
         // SAFETY: the layout's size is not zero.
-        let allocation = NonNull::new(unsafe { alloc::alloc_zeroed(Self::layout(size)?) })?;
+        let allocation = NonNull::new(unsafe { allocate(Self::layout(size)?) })?;
         let block = Self { allocation, size };
         #[cfg(target_os = "linux")]
         block.ask_for_huge_pages();
@@ -28,6 +38,9 @@ impl Block {
 
     // Aligning by hand lets the allocator hand out untouched zero pages instead of writing zeros.
     fn layout(size: usize) -> Option<Layout> {
+        if are_exact() {
+            return Layout::from_size_align(size.max(1), ALIGNMENT).ok();
+        }
         Layout::from_size_align(size.checked_add(ALIGNMENT)?, 1).ok()
     }
 
@@ -57,7 +70,7 @@ impl Block {
 impl Drop for Block {
     fn drop(&mut self) {
         let layout = Self::layout(self.size).expect("`allocate` made the same layout");
-        // SAFETY: the pointer came from `alloc_zeroed` with this layout.
+        // SAFETY: the pointer was allocated with this layout.
         unsafe { alloc::dealloc(self.allocation.as_ptr(), layout) };
     }
 }

@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::block::Block;
+use super::block::{Block, are_exact};
 
 const SMALLEST_BLOCK: usize = 64;
 const LARGEST_LOCAL_BLOCK: usize = 512 << 10;
@@ -40,12 +40,18 @@ pub fn empty_cache() {
 
 /// A block of at least `bytes`, or `None` if the system has none.
 pub fn take(bytes: usize) -> Option<Block> {
+    if are_exact() {
+        return Block::allocate(bytes);
+    }
     let size = block_size(bytes)?;
     let local = LOCAL.try_with(|local| local.borrow_mut().0.pop(size));
     local.ok().flatten().or_else(|| shared().take(size))
 }
 
 pub fn give_back(block: Block) {
+    if are_exact() {
+        return drop(block);
+    }
     let mut block = Some(block);
     // This fails only while the thread is exiting.
     let _ = LOCAL.try_with(|local| {
