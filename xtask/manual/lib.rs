@@ -20,6 +20,7 @@ pages! {
     readme: "README.md",
     adding_an_op: "docs/adding-an-op.md",
     architecture: "docs/architecture.md",
+    checks: "docs/checks.md",
     data: "docs/data.md",
     #[cfg(feature = "mpi")]
     distributed: "docs/distributed.md",
