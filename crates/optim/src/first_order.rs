@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use autograd::Variable;
-use smallvec::SmallVec;
 use tensor_core::formula::{Descent, Update};
 use tensor_core::{Float, Result, StateDict, ensure};
 
@@ -166,9 +165,7 @@ impl<R: Rule, T: Float> Optimizer<T> for FirstOrder<R, T> {
                     (update, next_clock) = group.next_step(clock);
                 }
                 state.prepare(&group.rule, parameter.shape())?;
-                let mut tensors: SmallVec<[_; 3]> = state.tensors.iter_mut().collect();
-                parameter.update(update, &mut tensors, &[&gradient])?;
-                state.clock = next_clock;
+                state.step(parameter, update, &gradient, next_clock)?;
             }
         }
         Ok(())

@@ -1,5 +1,8 @@
 //! What a first-order optimizer remembers of one parameter.
 
+use autograd::Variable;
+use smallvec::SmallVec;
+use tensor_core::formula::Update;
 use tensor_core::{Float, Result, StateDict, Tensor, ensure};
 
 use super::rule::{Clock, Rule};
@@ -19,6 +22,27 @@ impl<T: Float> State<T> {
         self.tensors.truncate(needed);
         while self.tensors.len() < needed {
             self.tensors.push(Tensor::try_full(shape, T::from_f64(rule.initial_state()))?);
+        }
+        Ok(())
+    }
+
+    /// Runs `update` on `parameter` and this state, which then stands at `clock`.
+    pub fn step(
+        &mut self,
+        parameter: &Variable<T>,
+        update: Update,
+        gradient: &Tensor<T>,
+        clock: Clock,
+    ) -> Result<()> {
+        const FLUSH_PERIOD: u64 = 32;
+        let mut tensors: SmallVec<[_; 3]> = self.tensors.iter_mut().collect();
+        parameter.update(update, &mut tensors, &[gradient])?;
+        self.clock = clock;
+        // The state of a weight that gets no gradient would decay into subnormal numbers and stay there.
+        if clock.steps.is_multiple_of(FLUSH_PERIOD) {
+            tensors
+                .into_iter()
+                .try_for_each(|tensor| Tensor::update(Update::FlushSubnormals, &mut [tensor], &[]))?;
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 
 use super::math;
 use super::simd::{Scalar, Vector};
-use crate::formula::{Comparison, Real, Test};
+use crate::formula::{Comparison, Operand, Real, Test};
 
 #[derive(Clone, Copy)]
 pub struct Lanes<T: Scalar, S: Simd>(pub Vector<T, S>);
@@ -18,12 +18,6 @@ impl<T: Scalar, S: Simd> Lanes<T, S> {
     #[inline(always)]
     pub fn splat(simd: S, value: f64) -> Self {
         Self(Vector::<T, S>::splat(simd, T::from_f64(value)))
-    }
-
-    /// `self * factor + term`, fused where the CPU can.
-    #[inline(always)]
-    pub fn mul_add(self, factor: Self, term: Self) -> Self {
-        Self(self.0.mul_add(factor.0, term.0))
     }
 
     #[inline(always)]
@@ -102,6 +96,11 @@ impl<T: Scalar, S: Simd> Real for Lanes<T, S> {
             Comparison::Ge => left.0.simd_ge(right.0),
         };
         Self(mask.select(if_true.0, if_false.0))
+    }
+
+    #[inline(always)]
+    fn mul_add(self, factor: impl Operand<Self>, term: impl Operand<Self>) -> Self {
+        Self(self.0.mul_add(factor.like(self).0, term.like(self).0))
     }
 
     #[inline(always)]

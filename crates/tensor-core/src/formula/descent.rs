@@ -28,12 +28,12 @@ impl Descent {
     fn slope<R: Real>(self, weight: R, gradient: R) -> R {
         let gradient = if self.maximize { -gradient } else { gradient };
         // Zero times an infinite weight would be NaN.
-        if self.coupled_decay == 0.0 { gradient } else { gradient + weight * self.coupled_decay }
+        if self.coupled_decay == 0.0 { gradient } else { weight.mul_add(self.coupled_decay, gradient) }
     }
 
     #[inline(always)]
     fn moved<R: Real>(self, weight: R, uphill: R) -> R {
-        weight * self.weight_kept - uphill * self.rate
+        uphill.mul_add(-self.rate, weight * self.weight_kept)
     }
 }
 
@@ -55,7 +55,7 @@ impl MomentumStep {
         let step = self;
         formula!(evaluator, (step: MomentumStep), |weight, velocity, gradient| {
             let slope = step.descent.slope(weight, gradient);
-            let velocity = faded(velocity, step.momentum) + slope * step.gain;
+            let velocity = velocity * step.momentum + slope * step.gain;
             let uphill = if step.nesterov { slope + velocity * step.momentum } else { velocity };
             [step.descent.moved(weight, uphill), velocity]
         })
@@ -105,8 +105,8 @@ impl AdamStep {
             Some(largest) => square.at_least(largest),
             None => square,
         };
-        let scale = largest.sqrt() * self.root_correction + self.eps;
-        let uphill = (mean * self.mean_share + slope * self.gradient_share) / scale;
+        let scale = largest.sqrt().mul_add(self.root_correction, self.eps);
+        let uphill = mean.mul_add(self.mean_share, slope * self.gradient_share) / scale;
         [self.descent.moved(weight, uphill), mean, square, largest]
     }
 }
@@ -156,12 +156,12 @@ impl RmsPropStep {
     #[inline(always)]
     fn apply<R: Real>(self, [weight, square, mean, velocity]: [R; 4], gradient: R) -> [R; 4] {
         let slope = self.descent.slope(weight, gradient);
-        let square = faded(square, self.kept) + slope * slope * self.gain;
+        let square = square * self.kept + slope * slope * self.gain;
         let mean = averaged(mean, slope, self.kept);
         // Rounding can take the variance of a steady gradient below zero.
         let spread = if self.centered { (square - mean * mean).at_least(0.0) } else { square };
         let scaled = slope / (spread.sqrt() + self.eps);
-        let velocity = if self.momentum == 0.0 { scaled } else { faded(velocity, self.momentum) + scaled };
+        let velocity = if self.momentum == 0.0 { scaled } else { velocity * self.momentum + scaled };
         [self.descent.moved(weight, velocity), square, mean, velocity]
     }
 }
@@ -191,12 +191,5 @@ impl AdadeltaStep {
 
 #[inline(always)]
 fn averaged<R: Real>(average: R, latest: R, kept: f64) -> R {
-    faded(average, kept) + latest * (1.0 - kept)
-}
-
-/// `value * kept`, but zero rather than subnormal. The state of a weight that gets no gradient would
-/// else decay into subnormals and stay there, and many CPUs take a hundred times longer over those.
-#[inline(always)]
-fn faded<R: Real>(value: R, kept: f64) -> R {
-    value.abs().lt(f64::from(f32::MIN_POSITIVE)).select(0.0, value) * kept
+    latest.mul_add(1.0 - kept, average * kept)
 }

@@ -40,7 +40,7 @@ mod update;
 pub use binary::{Binary, Side};
 pub use descent::{AdadeltaStep, AdamStep, Descent, MomentumStep, RmsPropStep};
 pub use real::Comparison;
-pub(crate) use real::{Real, Test};
+pub(crate) use real::{Operand, Real, Test};
 pub use trace::{Recorder, Slot};
 pub use unary::{Saved, Unary};
 pub use update::Update;
@@ -75,7 +75,7 @@ mod private {
 
 impl Map {
     /// Whether the formula takes no longer than moving its operands does.
-    pub(crate) fn is_cheap(self) -> bool {
+    pub(crate) fn is_cheap(&self) -> bool {
         use Binary::{Add, Mul, SquaredError, Sub};
         use Unary::{Abs, Relu, Square};
         match self {

@@ -57,6 +57,12 @@ pub trait Real:
     fn pow(self, exponent: Self) -> Self;
     fn powf(self, exponent: f64) -> Self;
 
+    /// `self * factor + term`, with one rounding where the device can.
+    #[inline(always)]
+    fn mul_add(self, factor: impl Operand<Self>, term: impl Operand<Self>) -> Self {
+        self * factor.like(self) + term.like(self)
+    }
+
     #[inline(always)]
     fn test(self, op: Comparison, right: impl Operand<Self>) -> Test<Self> {
         Test { op, left: self, right: right.like(self) }

@@ -28,9 +28,11 @@ pub(super) fn exp_scaled<T: Scalar, S: Simd>(n: Lanes<T, S>, x: Lanes<T, S>) -> 
 /// `2ⁿ (1 + excess)`, in two factors, because `2ⁿ` itself may be out of range when the result is not.
 #[inline(always)]
 fn scale<T: Scalar, S: Simd>(n: Lanes<T, S>, excess: Lanes<T, S>) -> Lanes<T, S> {
-    let half = nearest_integer(n * 0.5);
-    let first = power_of_two(half);
-    excess.mul_add(first, first) * power_of_two(n - half)
+    let both_exponents = (n + (integer_grid::<T>() + f64::from(2 * T::EXPONENT_BIAS))).0.to_bits();
+    let first = both_exponents >> 1 << T::MANTISSA_BITS;
+    let second = (both_exponents << T::MANTISSA_BITS) - first;
+    let (first, second) = (Lanes(Vector::<T, S>::from_bits(first)), Lanes(Vector::<T, S>::from_bits(second)));
+    excess.mul_add(first, first) * second
 }
 
 /// Within 3 ULP.

@@ -35,9 +35,23 @@ impl Constants {
 #[inline(always)]
 fn horner<T: Scalar, S: Simd>(x: Lanes<T, S>, polynomial: &Constants) -> Lanes<T, S> {
     let coefficients = polynomial.of::<T>();
-    let mut sum = x.constant(coefficients[0]);
-    for &coefficient in &coefficients[1..] {
-        sum = sum.mul_add(x, x.constant(coefficient));
+    let (leading, last) = coefficients.split_at(coefficients.len() - 2);
+    if leading.len() < 6 {
+        return every(1, coefficients, x);
+    }
+    // The small terms go as two chains, odd and even, which halves the wait.
+    let (first, second) = (every(2, leading, x * x), every(2, &leading[1..], x * x));
+    let head =
+        if leading.len().is_multiple_of(2) { first.mul_add(x, second) } else { second.mul_add(x, first) };
+    head.mul_add(x, last[0]).mul_add(x, last[1])
+}
+
+/// The polynomial of every `step`-th coefficient.
+#[inline(always)]
+fn every<T: Scalar, S: Simd>(step: usize, coefficients: &[f64], x: Lanes<T, S>) -> Lanes<T, S> {
+    let (mut sum, mut next) = (x.constant(coefficients[0]), step);
+    while next < coefficients.len() {
+        (sum, next) = (sum.mul_add(x, coefficients[next]), next + step);
     }
     sum
 }
