@@ -21,11 +21,14 @@ pub trait Movement<T: Element> {
 
     fn select(&self, mask: &Tensor<bool>, choices: [&Tensor<T>; 2], shape: &[usize]) -> Result<Tensor<T>>;
 
-    fn gather(&self, x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Result<Tensor<T>>;
+    /// Keeps the last two dims of `x`, which is not empty, from `diagonal` up, or else below it.
+    fn triangle(&self, x: &Tensor<T>, diagonal: isize, keeps_upper: bool) -> Result<Tensor<T>>;
 
-    /// The positions of the first `count` values of each row in sorted order. The sort is stable,
-    /// and NaN is larger than everything.
-    fn rank_rows(&self, x: &Tensor<T>, count: usize, descending: bool) -> Result<Tensor<i64>>;
+    /// `None` if an index is out of range.
+    fn gather(&self, x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Result<Option<Tensor<T>>>;
+
+    /// Where some values of each row stand. The sort is stable, and NaN is larger than everything.
+    fn rank_rows(&self, x: &Tensor<T>, wanted: Ranks) -> Result<Tensor<i64>>;
 }
 
 /// Kernels that compute, for `f32` and `f64`.
@@ -39,13 +42,20 @@ pub trait Arithmetic<T: Float>: Images<T> + Sequences<T> {
     /// Draws from the calling thread's generator.
     fn random(&self, distribution: Distribution, shape: &[usize]) -> Result<Tensor<T>>;
 
-    /// Folds each dim in `dims` down to size 1.
-    fn reduce(&self, op: Fold, x: &Tensor<T>, dims: &[usize]) -> Result<Tensor<T>>;
+    /// Folds `dims` away. The values that remain take `shape`.
+    fn reduce(&self, op: Fold, x: &Tensor<T>, dims: &[usize], shape: &[usize]) -> Result<Tensor<T>>;
 
     /// `[..., m, k] × [..., k, n] + [n]`, where the operands have the same leading dims.
     fn matmul(&self, a: &Tensor<T>, b: &Tensor<T>, bias: Option<&Tensor<T>>) -> Result<Tensor<T>>;
 
-    fn scatter_add(&self, target: &mut Tensor<T>, dim: usize, index: &Tensor<i64>, source: &Tensor<T>);
+    /// Adds into a new contiguous `target`, and returns whether every index was in range.
+    fn scatter_add(
+        &self,
+        target: &mut Tensor<T>,
+        dim: usize,
+        index: &Tensor<i64>,
+        source: &Tensor<T>,
+    ) -> bool;
 
     fn cumsum_rows(&self, x: &Tensor<T>) -> Result<Tensor<T>>;
 
@@ -103,7 +113,13 @@ pub trait Images<T: Float> {
     ) -> Result<()>;
 
     /// Writes the largest values, and the numbers of their taps.
-    fn pool_max(&self, pooling: &Pooling<T>, input: &Tensor<T>, results: &mut [Tensor<T>; 2]);
+    fn pool_max(
+        &self,
+        pooling: &Pooling<T>,
+        input: &Tensor<T>,
+        output: &mut Tensor<T>,
+        winners: Option<&mut Tensor<T>>,
+    );
 
     fn pool(&self, pooling: &Pooling<T>, input: &Tensor<T>, output: &mut Tensor<T>);
 
@@ -112,7 +128,7 @@ pub trait Images<T: Float> {
 
 /// Attention and recurrence.
 pub trait Sequences<T: Float> {
-    fn attend(&self, attention: &Attention<T>, output: &mut Tensor<T>);
+    fn attend(&self, attention: &Attention<T>, output: &mut Tensor<T>, weights: Option<&mut Tensor<T>>);
 
     fn attend_backward(
         &self,
@@ -142,6 +158,26 @@ pub enum Fold {
     Product,
     Max,
     Min,
+}
+
+/// Which values of a sorted row to find.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ranks {
+    /// This many, from the smallest up.
+    Smallest(usize),
+    /// This many, from the largest down.
+    Largest(usize),
+    /// The lower middle one, or else the first NaN.
+    Median,
+}
+
+impl Ranks {
+    pub(crate) fn count(self) -> usize {
+        match self {
+            Self::Smallest(count) | Self::Largest(count) => count,
+            Self::Median => 1,
+        }
+    }
 }
 
 /// Whether softmax gives probabilities or their logarithms.

@@ -21,14 +21,15 @@ impl Clone for Layout {
 }
 
 impl Layout {
-    #[inline]
+    #[inline(always)]
     pub fn row_major(shape: &[usize]) -> Self {
-        let mut strides = copy_dims(shape);
-        let mut stride = 1;
-        for (slot, &size) in strides.iter_mut().zip(shape).rev() {
-            *slot = stride;
-            stride *= size.max(1);
-        }
+        // Small training steps make dozens of these, and the general way would show.
+        let strides = match *shape {
+            [] => Dims::new(),
+            [_] => copy_dims(&[1]),
+            [_, columns] => copy_dims(&[columns.max(1), 1]),
+            _ => Self::dense(shape, &(0..shape.len()).collect::<Dims>()).strides,
+        };
         Self { shape: copy_dims(shape), strides, offset: 0 }
     }
 
@@ -61,27 +62,34 @@ impl Layout {
 
     #[inline]
     pub fn is_row_major(&self) -> bool {
-        let mut expected = 1;
+        self.row_major_len().is_some()
+    }
+
+    /// The number of elements, if they lie in row-major order without gaps.
+    #[inline]
+    pub fn row_major_len(&self) -> Option<usize> {
+        let (mut len, mut is_in_order) = (1, true);
         for (size, stride) in self.dims().rev() {
-            if size != 1 && stride != expected {
-                return self.len() == 0;
-            }
-            expected *= size;
+            is_in_order &= size == 1 || stride == len;
+            len *= size;
         }
-        true
+        (is_in_order || len == 0).then_some(len)
     }
 
     /// Whether the elements fill one stretch of storage, in any order.
+    #[inline]
     pub fn is_dense(&self) -> bool {
         self.is_row_major() || self.permute(&self.memory_order()).is_row_major()
     }
 
     /// Whether several positions share an element.
+    #[inline]
     pub fn is_expanded(&self) -> bool {
         self.dims().any(|(size, stride)| size > 1 && stride == 0)
     }
 
     /// Whether both layouts have one shape and step through it alike.
+    #[inline]
     pub fn steps_like(&self, other: &Self) -> bool {
         self.shape.len() == other.shape.len()
             && self.dims().zip(other.dims()).all(|(a, b)| a == b || (a.0 == 1 && b.0 == 1))
@@ -94,6 +102,19 @@ impl Layout {
             order.sort_by_key(|&dim| Reverse(self.strides[dim]));
         }
         order
+    }
+
+    #[inline]
+    pub fn transpose(&self, a: usize, b: usize) -> Self {
+        let swapped = |dims: &[usize]| match *dims {
+            [first, second] if a != b => copy_dims(&[second, first]),
+            _ => {
+                let mut dims = copy_dims(dims);
+                dims.swap(a, b);
+                dims
+            }
+        };
+        Self { shape: swapped(&self.shape), strides: swapped(&self.strides), offset: self.offset }
     }
 
     pub fn permute(&self, order: &[usize]) -> Self {

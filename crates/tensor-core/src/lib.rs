@@ -44,6 +44,8 @@ pub use element::{DType, Element, Float};
 pub use error::{Error, ErrorKind, Result, or_panic};
 pub use file::{AnyTensor, StateDict, write_atomically};
 pub use half::{bf16, f16};
+#[doc(hidden)]
+pub use kernels::Ranks;
 pub use ops::{Comparand, Reduction, Slice, tensor_add, tensor_matmul};
 pub use random::{Generator, GeneratorState, manual_seed};
 pub use storage::{MemoryStats, empty_cache, memory_stats};

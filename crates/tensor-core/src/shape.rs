@@ -7,11 +7,8 @@ use crate::{Result, bail, ensure};
 /// One number for each dim of a tensor. Up to four are stored inline.
 pub type Dims = SmallVec<[usize; 4]>;
 
-/// Dims as ops take them, negative from the end.
-pub type DimList = SmallVec<[isize; 4]>;
-
 /// `Dims::from_slice`, without a call to `memcpy` at the ranks where that would show.
-#[inline]
+#[inline(always)]
 pub fn copy_dims(dims: &[usize]) -> Dims {
     match *dims {
         [] => Dims::new(),
@@ -19,6 +16,12 @@ pub fn copy_dims(dims: &[usize]) -> Dims {
         [a, b] => Dims::from_buf_and_len([a, b, 0, 0], 2),
         _ => Dims::from_slice(dims),
     }
+}
+
+/// `a == b`, without a call to `memcmp`.
+#[inline]
+pub fn same_dims(a: &[usize], b: &[usize]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
 }
 
 /// The position of `dim` among `rank` dims, counting from the end if it is negative.
@@ -75,10 +78,34 @@ pub fn broadcast(op: &str, a: &[usize], b: &[usize]) -> Result<Dims> {
     Ok(shape)
 }
 
+/// The dims of `expanded` along which expanding `shape` to it repeats values. An error starts with `op`.
+#[inline]
+pub fn repeated_dims(op: &str, shape: &[usize], expanded: &[usize]) -> Result<Dims> {
+    let fits = |(&size, &whole): (&usize, &usize)| size == whole || size == 1;
+    ensure!(
+        shape.len() <= expanded.len() && shape.iter().rev().zip(expanded.iter().rev()).all(fits),
+        Shape,
+        "{op}: shape {shape:?} does not expand to {expanded:?}"
+    );
+    let (new_dims, mut repeated) = (expanded.len() - shape.len(), Dims::new());
+    for dim in (0..expanded.len()).filter(|&dim| dim < new_dims || shape[dim - new_dims] == 1) {
+        repeated.push(dim);
+    }
+    Ok(repeated)
+}
+
 /// `shape` with the size of `dim` replaced.
+#[inline]
 pub fn with_size(shape: &[usize], dim: usize, size: usize) -> Dims {
     let mut shape = copy_dims(shape);
     shape[dim] = size;
+    shape
+}
+
+/// `shape` with each of `dims` at size 1.
+pub fn with_ones(shape: &[usize], dims: &[usize]) -> Dims {
+    let mut shape = copy_dims(shape);
+    dims.iter().for_each(|&dim| shape[dim] = 1);
     shape
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use crate::layout::Layout;
-use crate::shape::element_count;
+use crate::shape::{element_count, same_dims};
 use crate::storage::Buffer;
 use crate::{Device, Element, Result, ensure, or_panic};
 
@@ -97,8 +97,10 @@ impl<T: Element> Tensor<T> {
     }
 
     /// The values, if the tensor is contiguous.
+    #[inline]
     pub fn as_slice(&self) -> Option<&[T]> {
-        self.is_contiguous().then(|| self.dense_values())
+        let layout = self.layout();
+        layout.row_major_len().map(|len| &self.storage()[layout.offset..][..len])
     }
 
     /// The values in row-major order.
@@ -135,21 +137,25 @@ impl<T: Element> Tensor<T> {
 impl<T: Element> Tensor<T> {
     pub(crate) fn check_same_shape(&self, op: &str, other: &Self) -> Result<()> {
         let (a, b) = (self.shape(), other.shape());
-        ensure!(a == b, Shape, "{op}: expected equal shapes, got {a:?} and {b:?}");
+        ensure!(same_dims(a, b), Shape, "{op}: expected equal shapes, got {a:?} and {b:?}");
         Ok(())
     }
 
     /// New storage of arbitrary values, which the caller overwrites.
     pub(crate) fn recycled(shape: &[usize]) -> Result<Self> {
-        element_count(shape)?;
-        Self::recycled_as(Layout::row_major(shape))
+        let buffer = Self::buffer(element_count(shape)?, shape)?;
+        Ok(Self(Arc::new(Header { layout: Layout::row_major(shape), storage: Storage::Own(buffer) })))
     }
 
     /// [`recycled`](Self::recycled) in a dense layout of the caller's choice.
     pub(crate) fn recycled_as(layout: Layout) -> Result<Self> {
-        let buffer = Buffer::recycled(layout.len())
-            .map_err(|error| error.context(format_args!("a tensor of shape {:?}", layout.shape)))?;
+        let buffer = Self::buffer(layout.len(), &layout.shape)?;
         Ok(Self(Arc::new(Header { layout, storage: Storage::Own(buffer) })))
+    }
+
+    #[inline]
+    fn buffer(len: usize, shape: &[usize]) -> Result<Buffer<T>> {
+        Buffer::recycled(len).map_err(|error| error.context(format_args!("a tensor of shape {shape:?}")))
     }
 
     /// This tensor, which must have `shape`, with its dims in the given memory order.
@@ -229,9 +235,16 @@ impl<T: Element> Tensor<T> {
         &self.storage()[self.layout().offset..][..self.layout().len()]
     }
 
-    /// Whether writing to the elements would change nothing but this tensor.
+    /// Whether no other tensor uses this one's storage.
+    #[inline]
+    pub(crate) fn is_unique(&self) -> bool {
+        Arc::strong_count(&self.0) == 1 && Arc::strong_count(self.owner()) == 1
+    }
+
+    /// Whether the elements can be replaced where they lie.
+    #[inline]
     pub(crate) fn is_writable(&self) -> bool {
-        Arc::strong_count(&self.0) == 1 && Arc::strong_count(self.owner()) == 1 && self.layout().is_dense()
+        self.is_unique() && self.layout().is_dense()
     }
 }
 

@@ -126,9 +126,10 @@ pub fn attention_weights<T: Float>(
 /// The operands are the queries, the keys, the values and then the masks, all in four dims.
 fn attend<T: Float>(operands: &[Variable<T>], settings: AttentionSettings) -> Result<Variable<T>> {
     let masks: Vec<_> = operands[3..].iter().map(Variable::value).collect();
-    let attention = Attention::new([0, 1, 2].map(|input| operands[input].value()), &masks, settings)?;
-    let count = operands.len();
-    Ok(Op::new("attention", operands).record_first_order(attention.output()?, move |grad, inputs| {
+    let mut attention = Attention::new([0, 1, 2].map(|input| operands[input].value()), &masks, settings)?;
+    let (count, op) = (operands.len(), Op::new("attention", operands));
+    let output = attention.output(op.is_tracked())?;
+    Ok(op.record_first_order(output, move |grad, inputs| {
         let gradients = attention.gradients(&grad.tensor(), (3..count).any(|mask| inputs.wants(mask)))?;
         // Each mask gets the gradient of the scores.
         (0..count).try_for_each(|input| inputs.set(input, || Ok(gradients[input.min(3)].clone().into())))

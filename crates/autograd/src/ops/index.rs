@@ -1,7 +1,7 @@
 //! Ops that follow indices, and those that give indices or masks and so have no gradient.
 
 use tensor_core::formula::Comparison;
-use tensor_core::{Comparand, Float, Result, Tensor};
+use tensor_core::{Comparand, Float, Ranks, Result, Tensor};
 
 use crate::Variable;
 use crate::graph::Op;
@@ -59,8 +59,14 @@ impl<T: Float> Variable<T> {
         self.tensor().argsort(dim, descending)
     }
 
-    pub(super) fn ranks(&self, op: &str, dim: isize, count: usize, descending: bool) -> Result<Tensor<i64>> {
-        self.tensor().ranks(op, dim, count, descending)
+    fn triangle(&self, op: &'static str, diagonal: isize, keeps_upper: bool) -> Result<Self> {
+        let value = self.tensor().triangle(op, diagonal, keeps_upper)?;
+        Ok(Op::new(op, [self])
+            .record(value, move |grad, inputs| inputs.set(0, || grad.triangle(op, diagonal, keeps_upper))))
+    }
+
+    pub(super) fn ranks(&self, op: &str, dim: isize, wanted: Ranks) -> Result<Tensor<i64>> {
+        self.tensor().ranks(op, dim, wanted)
     }
 }
 

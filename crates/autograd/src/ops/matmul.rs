@@ -16,6 +16,10 @@ impl<T: Float> Variable<T> {
         let (a, b) = (self.snapshot(), other.snapshot());
         let value = a.tensor().matmul(&b.tensor())?;
         Ok(Op::new("matmul", [&a, &b]).record(value, move |grad, inputs| {
+            if a.rank() == 1 && b.rank() == 1 {
+                inputs.set(0, || b.try_mul(&grad))?;
+                return inputs.set(1, || a.try_mul(&grad));
+            }
             // Give vectors back the dims that the product dropped.
             let (grad, right) =
                 if b.rank() == 1 { (grad.unsqueeze(-1)?, b.unsqueeze(1)?) } else { (grad, b.clone()) };

@@ -5,12 +5,15 @@ use std::sync::Arc;
 use tensor_core::fused::{PoolOptions, Pooling};
 use tensor_core::{Float, Reduction, Result, Tensor};
 
-use crate::Variable;
 use crate::graph::Op;
+use crate::{Variable, is_grad_enabled};
 
 impl<T: Float> Variable<T> {
     /// The largest value in each window of `[N, C, H, W]`. The first of equals gets the gradient.
     pub fn max_pool2d(&self, options: PoolOptions) -> Result<Self> {
+        if !(is_grad_enabled() && self.requires_grad()) {
+            return Ok(Pooling::max_values("max_pool2d", &self.tensor(), options)?.into());
+        }
         let (value, pooling) = Pooling::max("max_pool2d", &self.tensor(), options)?;
         Ok(record_output(Arc::new(pooling), self, value))
     }

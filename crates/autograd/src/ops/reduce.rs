@@ -1,6 +1,7 @@
 //! Reductions.
 
 use tensor_core::formula::{Binary, Unary};
+use tensor_core::shape::{copy_dims, with_ones};
 use tensor_core::{Float, Reduction, Result};
 
 use crate::Variable;
@@ -9,27 +10,30 @@ use crate::graph::Op;
 impl<T: Float> Variable<T> {
     tensor_core::reduction_methods!();
 
-    /// Reduces each of `dims` to size 1. Equal extremes share the gradient evenly.
-    pub fn reduce_keepdim(&self, op: Reduction, dims: &[isize]) -> Result<Self> {
-        let x = self.snapshot();
-        let y = x.tensor().reduce_keepdim(op, dims)?;
-        let count = x.numel() / y.numel().max(1);
+    /// Equal extremes, or medians, share the gradient evenly.
+    fn reduced(&self, op: Reduction, dims: &[usize], shape: &[usize]) -> Result<Self> {
+        let (x, dims, kept) = (self.snapshot(), copy_dims(dims), with_ones(self.shape(), dims));
+        let y = x.tensor().reduced(op, &dims, shape)?;
         let recorded = Op::new(op.name(), [&x]);
+        if !recorded.is_tracked() {
+            return Ok(y.into());
+        }
         if let Reduction::Sum | Reduction::Mean = op {
+            let count = x.numel() / y.numel().max(1);
             return Ok(recorded.record(y, move |grad, inputs| {
                 let share =
                     if op == Reduction::Sum { grad } else { grad.binary_scalar(Binary::Div, count as f64)? };
+                let share = if share.rank() == 0 { share } else { share.reshape(&kept)? };
                 let shape = inputs.shape(0);
                 inputs.set(0, || share.expand(shape))
             }));
         }
-        if op == Reduction::Prod && recorded.is_tracked() && x.eq(0.0)?.any() {
-            return dims.iter().try_fold(x, product_by_halves);
+        if op == Reduction::Prod && x.eq(0.0)?.any() {
+            return dims.iter().try_fold(x, |x, &dim| product_by_halves(x, dim as isize))?.reshape(shape);
         }
-        let dims = dims.to_vec();
         Ok(recorded.record(y.clone(), move |grad, inputs| {
-            let y = inputs.output(&y);
-            inputs.set(0, || gradient(op, &dims, &x, &y, &grad))
+            let y = inputs.output(&y).reshape(&kept)?;
+            inputs.set(0, || gradient(op, &dims, &x, &y, &grad.reshape(&kept)?))
         }))
     }
 
@@ -45,20 +49,20 @@ impl<T: Float> Variable<T> {
 /// are joined first, so that few passes are as large as `x`.
 fn gradient<T: Float>(
     op: Reduction,
-    dims: &[isize],
+    dims: &[usize],
     x: &Variable<T>,
     y: &Variable<T>,
     grad: &Variable<T>,
 ) -> Result<Variable<T>> {
     let deviation_times = |factor: Variable<T>, correction: usize| {
         let count = (x.numel() / y.numel().max(1)).saturating_sub(correction);
-        let deviation = x.try_sub(&x.reduce_keepdim(Reduction::Mean, dims)?)?;
+        let deviation = x.try_sub(&x.reduced(Reduction::Mean, dims, y.shape())?)?;
         deviation.try_mul(&factor.binary_scalar(Binary::Div, count as f64)?)
     };
     match op {
-        Reduction::Max | Reduction::Min => {
+        Reduction::Max | Reduction::Min | Reduction::Median => {
             let winners = Variable::from(x.tensor().ties(&y.tensor())?);
-            winners.try_mul(&grad.try_div(&winners.reduce_keepdim(Reduction::Sum, dims)?)?)
+            winners.try_mul(&grad.try_div(&winners.reduced(Reduction::Sum, dims, y.shape())?)?)
         }
         Reduction::Prod => grad.try_mul(y)?.try_div(x),
         Reduction::Var { correction } => deviation_times(grad.try_add(grad)?, correction),
@@ -70,11 +74,11 @@ fn gradient<T: Float>(
 }
 
 /// A product whose derivatives need no division, for an `x` that holds zeros.
-fn product_by_halves<T: Float>(x: Variable<T>, &dim: &isize) -> Result<Variable<T>> {
+fn product_by_halves<T: Float>(x: Variable<T>, dim: isize) -> Result<Variable<T>> {
     let halved = match x.size(dim)? {
         1 => return Ok(x),
         size if size % 2 == 1 => x.pad(dim, 0, 1, 1.0)?,
         size => x.narrow(dim, 0, size / 2)?.try_mul(&x.narrow(dim, size / 2, size / 2)?)?,
     };
-    product_by_halves(halved, &dim)
+    product_by_halves(halved, dim)
 }

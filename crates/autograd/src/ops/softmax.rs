@@ -13,7 +13,7 @@ impl<T: Float> Variable<T> {
         Ok(Op::new("softmax", [self]).record(y.clone(), move |grad, inputs| {
             let y = inputs.output(&y);
             inputs.set(0, || {
-                if is_grad_enabled() {
+                if is_grad_enabled() || y.tensor().is_across_rows(dim) {
                     return y.try_mul(&grad.try_sub(&grad.try_mul(&y)?.sum_keepdim(dim)?)?);
                 }
                 Ok(grad.tensor().softmax_gradient(&y.tensor(), dim)?.into())
@@ -27,7 +27,7 @@ impl<T: Float> Variable<T> {
         Ok(Op::new("log_softmax", [self]).record(y.clone(), move |grad, inputs| {
             let y = inputs.output(&y);
             inputs.set(0, || {
-                if is_grad_enabled() {
+                if is_grad_enabled() || y.tensor().is_across_rows(dim) {
                     return grad.try_sub(&y.unary(Unary::Exp)?.try_mul(&grad.sum_keepdim(dim)?)?);
                 }
                 Ok(grad.tensor().log_softmax_gradient(&y.tensor(), dim)?.into())

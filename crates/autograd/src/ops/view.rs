@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use tensor_core::shape::{inverse_permutation, resolve_dims};
+use tensor_core::shape::{inverse_permutation, resolve_dims, same_dims};
 use tensor_core::{Device, Float, Result, Slice, Tensor};
 
 use crate::Variable;
@@ -13,7 +13,7 @@ impl<T: Float> Variable<T> {
 
     /// See [`Tensor::reshape`].
     pub fn reshape(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
-        if shape.as_ref() == self.shape() {
+        if same_dims(shape.as_ref(), self.shape()) {
             return Ok(self.snapshot());
         }
         Ok(Op::new("reshape", [self]).record(self.tensor().reshape(shape)?, |grad, inputs| {

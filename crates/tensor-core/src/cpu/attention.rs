@@ -1,7 +1,7 @@
 //! Attention, one head and one block of queries at a time.
 //!
-//! Only a block's scores exist at once, and the backward pass computes them again, so memory is
-//! linear in the length.
+//! Only a block's scores exist at once, and unless they are few the backward pass computes them again.
+//! So memory is linear in the length.
 
 use std::ops::Range;
 
@@ -9,20 +9,24 @@ use super::gemm::{Addend, Matrix, MatrixMut, matrix_at, multiply};
 use super::random::keep_at_random;
 use super::reduce::sum_row;
 use super::simd::Scalar;
-use super::softmax::exp_in_place;
+use super::softmax::{exp_in_place, scale};
 use super::tasks::{TASK_ELEMENTS, rows_per_task};
 use crate::fused::Attention;
 use crate::kernels::Fold;
 use crate::storage::Buffer;
 use crate::threads::parallel_each;
-use crate::{Generator, Tensor, or_panic};
+use crate::{Generator, Tensor};
 
-pub fn forward<T: Scalar>(attention: &Attention<T>, output: &mut Tensor<T>) {
-    parallel_each(heads_of(output).into_iter().enumerate(), |(number, mut output)| {
+pub fn forward<T: Scalar>(attention: &Attention<T>, output: &mut Tensor<T>, kept: Option<&mut Tensor<T>>) {
+    let mut kept = kept.into_iter().flat_map(heads_of);
+    let tasks =
+        heads_of(output).into_iter().enumerate().map(|(number, output)| (number, output, kept.next()));
+    parallel_each(tasks, |(number, mut output, mut kept)| {
         let head = Head { attention, number };
         let (mut scores, size) = (head.scratch(), output.columns());
         for block in head.blocks() {
             let weights = head.weights(&block, &mut scores);
+            block.store(weights, kept.as_mut());
             head.drop_out(&block, weights);
             let values = head.matrix(&attention.inputs[2], 0..block.keys);
             multiply(
@@ -99,6 +103,14 @@ impl Block {
         product
     }
 
+    /// Copies this block's `scores` into a matrix of all the head's, if there is one.
+    fn store<T: Copy>(&self, scores: &[T], all: Option<&mut MatrixMut<'_, T>>) {
+        let Some(all) = all else { return };
+        for (row, scores) in self.queries.clone().zip(scores.chunks(self.keys.max(1))) {
+            all.row(row)[..self.keys].copy_from_slice(scores);
+        }
+    }
+
     /// How many scores make a task. It is whole rows, and never zero.
     fn task_len(&self) -> usize {
         rows_per_task(2 * self.keys) * self.keys.max(1)
@@ -120,8 +132,12 @@ impl<T: Scalar> Head<'_, T> {
         let [mut query_grad, mut key_grad, mut value_grad] = gradients;
         let ([query, key, value], (size, value_size)) =
             (&self.attention.inputs, (key_grad.columns(), value_grad.columns()));
-        key_grad.fill(T::zero());
-        value_grad.fill(T::zero());
+        let is_one_block = self.blocks().map(|block| block.shape()).eq([self.lengths()]);
+        if !is_one_block {
+            key_grad.fill(T::zero());
+            value_grad.fill(T::zero());
+        }
+        let earlier = if is_one_block { Addend::Nothing } else { Addend::Output };
         let (mut scores, mut slopes) = (self.scratch(), self.scratch());
         for block in self.blocks() {
             let (grad, keys) = (self.matrix(grad, block.queries.clone()), 0..block.keys);
@@ -129,24 +145,14 @@ impl<T: Scalar> Head<'_, T> {
             let slopes = block.product(grad, self.matrix(value, keys.clone()), &mut slopes);
             self.drop_out(&block, slopes);
             through_softmax(&block, weights, slopes);
-            if let Some(scores_grad) = &mut scores_grad {
-                for (row, slopes) in block.queries.clone().zip(slopes.chunks(block.keys.max(1))) {
-                    scores_grad.row(row)[..block.keys].copy_from_slice(slopes);
-                }
-            }
-            let scale = self.scale();
-            vectorized!(|_| slopes.iter_mut().for_each(|slope| *slope *= scale));
+            block.store(slopes, scores_grad.as_mut());
+            vectorized!(|_| scale(slopes, self.scale()));
             self.drop_out(&block, weights);
 
             let (weights, slopes) = (block.matrix(weights), block.matrix(slopes));
             let queries = self.matrix(query, block.queries.clone());
-            multiply(
-                weights.transposed(),
-                grad,
-                Addend::Output,
-                value_grad.block(keys.clone(), 0..value_size),
-            );
-            multiply(slopes.transposed(), queries, Addend::Output, key_grad.block(keys.clone(), 0..size));
+            multiply(weights.transposed(), grad, earlier, value_grad.block(keys.clone(), 0..value_size));
+            multiply(slopes.transposed(), queries, earlier, key_grad.block(keys.clone(), 0..size));
             multiply(
                 slopes,
                 self.matrix(key, keys),
@@ -159,6 +165,13 @@ impl<T: Scalar> Head<'_, T> {
     /// The softmax of the block's masked scores.
     fn weights<'a>(&self, block: &Block, scratch: &'a mut [T]) -> &'a mut [T] {
         let [query, key, _] = &self.attention.inputs;
+        if let Some(kept) = &self.attention.weights {
+            let (weights, keys) = (&mut scratch[..block.queries.len() * block.keys], self.lengths()[1]);
+            for (query, row) in block.queries.clone().zip(weights.chunks_mut(block.keys.max(1))) {
+                row.copy_from_slice(&kept.storage()[self.offset(kept) + query * keys..][..block.keys]);
+            }
+            return weights;
+        }
         let scores = block.product(
             self.matrix(query, block.queries.clone()),
             self.matrix(key, 0..block.keys),
@@ -171,13 +184,12 @@ impl<T: Scalar> Head<'_, T> {
                 // A row that is masked throughout must come out as zeros, not NaN.
                 let max = Fold::Max.row(row);
                 let shift = if max == T::neg_infinity() { T::zero() } else { max };
-                row.iter_mut().for_each(|score| *score -= shift);
+                in_blocks!(row.len(), [16, 4, 1], |at| at.set(row, at.of(row) - at.splat(shift)));
             });
             exp_in_place(rows);
             vectorized!(|_| for row in rows.chunks_mut(block.keys) {
                 let total = sum_row(row);
-                let factor = if total == T::zero() { T::zero() } else { total.recip() };
-                row.iter_mut().for_each(|weight| *weight *= factor);
+                scale(row, if total == T::zero() { T::zero() } else { total.recip() });
             });
         });
         scores
@@ -185,8 +197,7 @@ impl<T: Scalar> Head<'_, T> {
 
     #[inline(always)]
     fn scale_and_mask(&self, query: usize, scores: &mut [T]) {
-        let scale = self.scale();
-        scores.iter_mut().for_each(|score| *score *= scale);
+        scale(scores, self.scale());
         for mask in &self.attention.masks {
             let row = &mask.storage()[self.offset(mask) + query * mask.strides()[2]..];
             match mask.strides()[3] {
@@ -234,7 +245,7 @@ impl<T: Scalar> Head<'_, T> {
     }
 
     fn scratch(&self) -> Buffer<T> {
-        or_panic(Buffer::recycled(self.block_queries() * self.lengths()[1]))
+        Buffer::scratch(self.block_queries() * self.lengths()[1])
     }
 
     fn scale(&self) -> T {

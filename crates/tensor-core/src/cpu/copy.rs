@@ -5,10 +5,10 @@ use fearless_simd::{u32x4, u64x2};
 
 use super::SharedPtr;
 use super::simd::{load, store};
-use super::tasks::TASK_ELEMENTS;
+use super::tasks::{TASK_ELEMENTS, even_rows_per_task, pieces, share};
 use super::walk::{Axis, Walk, read_run};
 use crate::layout::Layout;
-use crate::{Element, parallel_for};
+use crate::{Element, Result, Tensor, parallel_for};
 
 /// The side of a transposed tile, whose source and target lines fit in the first-level cache.
 const TILE: usize = 64;
@@ -37,23 +37,47 @@ pub fn copy<T: Element>(source: &[T], from: &Layout, target: &mut [T], to: &Layo
 fn copy_runs<T: Element>(source: &[T], target: SharedPtr<T>, walk: &Walk<2>) {
     let len = walk.runs() * walk.run.size;
     let [from_stride, to_stride] = walk.run.strides;
-    parallel_for(len.div_ceil(TASK_ELEMENTS), |task| {
-        walk.for_each_run(task * TASK_ELEMENTS..len.min((task + 1) * TASK_ELEMENTS), |run, [from, to]| {
-            // SAFETY: `copy` checked that the target layout is in bounds, and it names each element once.
-            unsafe {
-                if to_stride == 1 {
-                    read_run(
-                        &source[from..],
-                        from_stride,
-                        std::slice::from_raw_parts_mut(target.at(to), run.len()),
-                    );
-                } else {
-                    (0..run.len())
-                        .for_each(|i| *target.at(to + i * to_stride) = source[from + i * from_stride]);
-                }
-            }
+    let passes = if from_stride <= 1 && to_stride == 1 { size_of::<T>().div_ceil(4) } else { 4 };
+    share(len.saturating_mul(passes), pieces(0..len, even_rows_per_task(len, passes)), |part| {
+        walk.for_each_run(part, |run, [from, to]| {
+            // SAFETY: `copy` checked that both layouts are in bounds, and the target's names each element once.
+            unsafe { copy_run(&source[from..], target.at(to), [from_stride, to_stride], run.len()) };
         });
     });
+}
+
+#[inline]
+unsafe fn copy_run<T: Copy>(source: &[T], target: *mut T, [from_stride, to_stride]: [usize; 2], len: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if to_stride == 1 {
+            return read_run(source, from_stride, std::slice::from_raw_parts_mut(target, len));
+        }
+        (0..len).for_each(|i| *target.add(i * to_stride) = *source.as_ptr().add(i * from_stride));
+    }
+}
+
+/// Zeros each row of the last two dims before, or from, its place on `diagonal`.
+pub fn triangle<T: Element>(x: &Tensor<T>, diagonal: isize, keeps_upper: bool) -> Result<Tensor<T>> {
+    let &[rows, columns] = x.shape().last_chunk().expect("the op checked the rank");
+    Tensor::written_by(x.shape(), |out| {
+        let (starts, stride) =
+            (Walk::new([&x.layout().slice(x.rank() - 1, 0, 1, 1)]), x.strides()[x.rank() - 1]);
+        let (len, per_task) = (out.len(), even_rows_per_task(out.len() / columns, columns));
+        share(2 * len, (0..).step_by(per_task).zip(out.chunks_mut(per_task * columns)), |(first, out)| {
+            starts.for_each_run(first..first + out.len() / columns, |run, [start]| {
+                for (step, row) in run.enumerate() {
+                    let cut = (row % rows).saturating_add_signed(diagonal).min(columns);
+                    let (left, right) = out[(row - first) * columns..][..columns].split_at_mut(cut);
+                    let (kept, zeroed, skipped) =
+                        if keeps_upper { (right, left, cut) } else { (left, right, 0) };
+                    let source = x.storage().get(start + step * starts.run.strides[0] + skipped * stride..);
+                    read_run(source.unwrap_or_default(), stride, kept);
+                    zeroed.fill(T::default());
+                }
+            });
+        });
+    })
 }
 
 /// The source is contiguous along `along_source` and the target along the walk's run.

@@ -1,52 +1,157 @@
-//! Kernels that follow indices. Their callers have checked that each index is in range.
+//! Kernels that follow indices. They never follow one that is out of range.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::SharedPtr;
 use super::simd::Scalar;
-use super::tasks::TASK_ELEMENTS;
+use super::tasks::{even_rows_per_task, pieces, share};
 use super::walk::{Walk, read_run};
 use crate::layout::Layout;
 use crate::shape::with_size;
-use crate::threads::parallel_each;
+use crate::threads::available_threads;
 use crate::{Element, Result, Tensor};
+
+/// Following an index takes about this many cheap passes.
+const PASSES: usize = 4;
 
 /// `layout` over the shape of `index`, standing still along the indexed dim.
 fn pinned(layout: &Layout, dim: usize, index: &Tensor<i64>) -> Layout {
     Layout { shape: index.shape().into(), strides: with_size(&layout.strides, dim, 0), offset: layout.offset }
 }
 
-pub fn gather<T: Element>(x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Result<Tensor<T>> {
-    let walk = Walk::new([&pinned(x.layout(), dim, index), index.layout()]);
-    let (values, indices, pitch) = (x.storage(), index.storage(), x.strides()[dim]);
-    let [value_stride, index_stride] = walk.run.strides;
-    Tensor::written_by(index.shape(), |out| {
-        parallel_each((0..).step_by(TASK_ELEMENTS).zip(out.chunks_mut(TASK_ELEMENTS)), |(first, out)| {
-            walk.for_each_run(first..first + out.len(), |run, [value, index]| {
-                let out = &mut out[run.start - first..run.end - first];
-                if index_stride == 0 {
-                    return read_run(&values[value + indices[index] as usize * pitch..], value_stride, out);
-                }
-                for (i, out) in out.iter_mut().enumerate() {
-                    *out =
-                        values[value + i * value_stride + indices[index + i * index_stride] as usize * pitch];
-                }
-            });
-        });
-    })
+/// Turns indices along one dim into distances in storage.
+#[derive(Clone, Copy)]
+struct Indexed {
+    size: usize,
+    stride: usize,
 }
 
-/// One thread, so that repeated indices add up in a fixed order.
-pub fn scatter_add<T: Scalar>(target: &mut Tensor<T>, dim: usize, index: &Tensor<i64>, source: &Tensor<T>) {
-    let walk = Walk::new([&pinned(target.layout(), dim, index), index.layout(), source.layout()]);
-    let pitch = target.strides()[dim];
-    let (sums, indices, terms) = (target.storage_mut(), index.storage(), source.storage());
-    let strides @ [sum_stride, index_stride, term_stride] = walk.run.strides;
-    walk.for_each_run(0..index.numel(), |run, [sum, index, term]| {
-        if strides == [1, 0, 1] {
-            let sums = &mut sums[sum + indices[index] as usize * pitch..][..run.len()];
-            return sums.iter_mut().zip(&terms[term..]).for_each(|(sum, &term)| *sum += term);
-        }
-        for i in 0..run.len() {
-            let place = sum + i * sum_stride + indices[index + i * index_stride] as usize * pitch;
-            sums[place] += terms[term + i * term_stride];
-        }
+impl Indexed {
+    fn of(layout: &Layout, dim: usize) -> Self {
+        Self { size: layout.shape[dim], stride: layout.strides[dim] }
+    }
+
+    #[inline(always)]
+    fn distance(self, index: i64) -> Option<usize> {
+        ((index as u64) < self.size as u64).then(|| index as usize * self.stride)
+    }
+}
+
+pub fn gather<T: Element>(x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Result<Option<Tensor<T>>> {
+    // The result takes the memory order of the operand that is read in full.
+    let leader = [index.layout(), x.layout()].into_iter().find(|layout| !layout.is_expanded());
+    let order = leader.map_or_else(|| (0..x.rank()).collect(), Layout::memory_order);
+    let walk = Walk::new([&pinned(x.layout(), dim, index).permute(&order), &index.layout().permute(&order)]);
+    let (indexed, is_valid) = (Indexed::of(x.layout(), dim), AtomicBool::new(true));
+    let (values, indices, strides) = (x.storage(), index.storage(), walk.run.strides);
+
+    let mut result = Tensor::recycled_in_order(index.shape(), &order)?;
+    let passes = if strides == [1, 0] { 1 } else { PASSES };
+    let task_len = even_rows_per_task(index.numel(), passes);
+    let tasks = (0..).step_by(task_len).zip(result.storage_mut().chunks_mut(task_len));
+    share(index.numel().saturating_mul(passes), tasks, |(first, out)| {
+        walk.for_each_run(first..first + out.len(), |run, [value, index]| {
+            let (values, out) =
+                (values.get(value..).unwrap_or_default(), &mut out[run.start - first..run.end - first]);
+            if gather_run(values, &indices[index..], strides, indexed, out).is_none() {
+                is_valid.store(false, Relaxed);
+            }
+        });
     });
+    Ok(is_valid.into_inner().then_some(result))
+}
+
+#[inline]
+fn gather_run<T: Copy>(
+    values: &[T],
+    indices: &[i64],
+    strides: [usize; 2],
+    indexed: Indexed,
+    out: &mut [T],
+) -> Option<()> {
+    match strides {
+        [stride, 0] => read_run(&values[indexed.distance(indices[0])?..], stride, out),
+        [0, 1] => {
+            for (out, &index) in out.iter_mut().zip(indices) {
+                *out = values[indexed.distance(index)?];
+            }
+        }
+        [stride, index_stride] => {
+            for (i, out) in out.iter_mut().enumerate() {
+                *out = values[i * stride + indexed.distance(indices[i * index_stride])?];
+            }
+        }
+    }
+    Some(())
+}
+
+/// Tasks take slices of another dim, so that repeated indices add up in one task, in a fixed order.
+pub fn scatter_add<T: Scalar>(
+    target: &mut Tensor<T>,
+    dim: usize,
+    index: &Tensor<i64>,
+    source: &Tensor<T>,
+) -> bool {
+    assert!(target.is_contiguous() && target.layout().offset == 0);
+    let layouts = [&pinned(target.layout(), dim, index), index.layout(), source.layout()];
+    let (indexed, is_valid) = (Indexed::of(target.layout(), dim), AtomicBool::new(true));
+    let (sums, indices, terms) =
+        (SharedPtr(target.storage_mut().as_mut_ptr()), index.storage(), source.storage());
+    let add = |walk: Walk<3>| {
+        walk.for_each_run(0..walk.runs() * walk.run.size, |run, [sum, index, term]| {
+            let (indices, terms) = (&indices[index..], &terms[term..]);
+            // SAFETY: the op checked that the index's other dims fit the target, and no other task has this slice.
+            if unsafe { add_run(sums.at(sum), indices, terms, walk.run.strides, indexed, run.len()) }
+                .is_none()
+            {
+                is_valid.store(false, Relaxed);
+            }
+        });
+    };
+    match (0..index.rank()).find(|&other| other != dim && index.shape()[other] >= 2 * available_threads()) {
+        _ if index.numel() == 0 => {}
+        None => add(Walk::new(layouts)),
+        Some(cut) => {
+            // Whole cache lines, if the slices lie side by side.
+            let (size, unit) = (index.shape()[cut], 16_usize.div_ceil(layouts[0].strides[cut]));
+            let slices = pieces(0..size, size.div_ceil(available_threads()).next_multiple_of(unit));
+            share(index.numel().saturating_mul(PASSES), slices, |slice| {
+                add(Walk::new(
+                    layouts.map(|layout| layout.slice(cut, slice.start, slice.len(), 1)).each_ref(),
+                ));
+            });
+        }
+    }
+    is_valid.into_inner()
+}
+
+/// # Safety
+/// Each of the `len` steps from `sums` must be this task's own, at every index that is in range.
+#[inline]
+unsafe fn add_run<T: Scalar>(
+    sums: *mut T,
+    indices: &[i64],
+    terms: &[T],
+    strides @ [sum_stride, index_stride, term_stride]: [usize; 3],
+    indexed: Indexed,
+    len: usize,
+) -> Option<()> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if strides == [1, 0, 1] {
+            let sums = std::slice::from_raw_parts_mut(sums.add(indexed.distance(indices[0])?), len);
+            sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum += term);
+            return Some(());
+        }
+        // The places come first, because a load may wait for the place of each store before it.
+        let mut places = [0; 32];
+        for steps in pieces(0..len, places.len()) {
+            for (place, i) in places.iter_mut().zip(steps.clone()) {
+                *place = indexed.distance(indices[i * index_stride])? + i * sum_stride;
+            }
+            places.iter().zip(steps).for_each(|(&place, i)| *sums.add(place) += terms[i * term_stride]);
+        }
+    }
+    Some(())
 }

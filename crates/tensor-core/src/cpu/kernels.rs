@@ -8,7 +8,7 @@ use super::{
 };
 use crate::formula::{Comparison, Map};
 use crate::fused::{Attention, Convolution, Norm, Pooling, Recurrence, RecurrenceGradients};
-use crate::kernels::{Arithmetic, Distribution, Fold, Images, Movement, Sequences, SoftmaxForm};
+use crate::kernels::{Arithmetic, Distribution, Fold, Images, Movement, Ranks, Sequences, SoftmaxForm};
 use crate::layout::Layout;
 use crate::{DType, Element, Result, Tensor};
 
@@ -31,12 +31,16 @@ impl<T: Element> Movement<T> for Cpu {
         mixed::select(mask, choices, shape)
     }
 
-    fn gather(&self, x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Result<Tensor<T>> {
+    fn triangle(&self, x: &Tensor<T>, diagonal: isize, keeps_upper: bool) -> Result<Tensor<T>> {
+        copy::triangle(x, diagonal, keeps_upper)
+    }
+
+    fn gather(&self, x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Result<Option<Tensor<T>>> {
         index::gather(x, dim, index)
     }
 
-    fn rank_rows(&self, x: &Tensor<T>, count: usize, descending: bool) -> Result<Tensor<i64>> {
-        sort::rank_rows(x, count, descending)
+    fn rank_rows(&self, x: &Tensor<T>, wanted: Ranks) -> Result<Tensor<i64>> {
+        sort::rank_rows(x, wanted)
     }
 }
 
@@ -53,16 +57,22 @@ impl<T: Scalar> Arithmetic<T> for Cpu {
         random::random(distribution, shape)
     }
 
-    fn reduce(&self, op: Fold, x: &Tensor<T>, dims: &[usize]) -> Result<Tensor<T>> {
-        reduce::reduce(op, x, dims)
+    fn reduce(&self, op: Fold, x: &Tensor<T>, dims: &[usize], shape: &[usize]) -> Result<Tensor<T>> {
+        reduce::reduce(op, x, dims, shape)
     }
 
     fn matmul(&self, a: &Tensor<T>, b: &Tensor<T>, bias: Option<&Tensor<T>>) -> Result<Tensor<T>> {
         gemm::batched(a, b, bias)
     }
 
-    fn scatter_add(&self, target: &mut Tensor<T>, dim: usize, index: &Tensor<i64>, source: &Tensor<T>) {
-        index::scatter_add(target, dim, index, source);
+    fn scatter_add(
+        &self,
+        target: &mut Tensor<T>,
+        dim: usize,
+        index: &Tensor<i64>,
+        source: &Tensor<T>,
+    ) -> bool {
+        index::scatter_add(target, dim, index, source)
     }
 
     fn cumsum_rows(&self, x: &Tensor<T>) -> Result<Tensor<T>> {
@@ -135,8 +145,14 @@ impl<T: Scalar> Images<T> for Cpu {
         conv::weight(conv, input.dense_values(), output.dense_values(), weight.storage_mut())
     }
 
-    fn pool_max(&self, pooling: &Pooling<T>, input: &Tensor<T>, [output, winners]: &mut [Tensor<T>; 2]) {
-        pool::max(pooling, input.dense_values(), output.storage_mut(), winners.storage_mut());
+    fn pool_max(
+        &self,
+        pooling: &Pooling<T>,
+        input: &Tensor<T>,
+        output: &mut Tensor<T>,
+        winners: Option<&mut Tensor<T>>,
+    ) {
+        pool::max(pooling, input.dense_values(), output.storage_mut(), winners.map(Tensor::storage_mut));
     }
 
     fn pool(&self, pooling: &Pooling<T>, input: &Tensor<T>, output: &mut Tensor<T>) {
@@ -149,8 +165,8 @@ impl<T: Scalar> Images<T> for Cpu {
 }
 
 impl<T: Scalar> Sequences<T> for Cpu {
-    fn attend(&self, attention: &Attention<T>, output: &mut Tensor<T>) {
-        attention::forward(attention, output);
+    fn attend(&self, attention: &Attention<T>, output: &mut Tensor<T>, weights: Option<&mut Tensor<T>>) {
+        attention::forward(attention, output, weights);
     }
 
     fn attend_backward(

@@ -8,6 +8,7 @@ use half::{bf16, f16};
 use super::tasks::{even_rows_per_task, share};
 use super::traversal::{BLOCK, Traversal, blocks};
 use crate::formula::Comparison;
+use crate::storage::Buffer;
 use crate::{DType, Element, Result, Tensor};
 
 pub fn cast<T: Element>(x: &Tensor<T>, dtype: DType) -> Result<Box<dyn Any>> {
@@ -27,7 +28,7 @@ fn cast_to<T: Element, U: Element>(x: &Tensor<T>) -> Result<Tensor<U>> {
     let traversal = Traversal::new(x.shape(), [x.layout()]);
     let x = traversal.reader(x)?;
     produce(&traversal, &|first, out: &mut [U]| {
-        let mut scratch = [T::default(); BLOCK];
+        let mut scratch = scratch(out);
         for (block, is_first, out) in blocks_of(first, out) {
             let values = x.read(block, &mut scratch, is_first);
             out.iter_mut().zip(values).for_each(|(out, value)| *out = U::from_f64(value.as_f64()));
@@ -44,7 +45,7 @@ pub fn compare<T: Element>(op: Comparison, [a, b]: [&Tensor<T>; 2], shape: &[usi
     let traversal = Traversal::new(shape, [a.layout(), b.layout()]);
     let (a, b) = (traversal.reader(a)?, traversal.reader(b)?);
     produce(&traversal, &|first, out| {
-        let [a_scratch, b_scratch] = &mut [[T::default(); BLOCK]; 2];
+        let (a_scratch, b_scratch) = (&mut scratch(out), &mut scratch(out));
         for (block, is_first, out) in blocks_of(first, out) {
             let (a, b) = (a.read(block.clone(), a_scratch, is_first), b.read(block, b_scratch, is_first));
             match op {
@@ -67,7 +68,7 @@ pub fn select<T: Element>(
     let traversal = Traversal::new(shape, [a.layout(), b.layout(), mask.layout()]);
     let (mask, a, b) = (traversal.reader(mask)?, traversal.reader(a)?, traversal.reader(b)?);
     produce(&traversal, &|first, out: &mut [T]| {
-        let ([a_scratch, b_scratch], mask_scratch) = (&mut [[T::default(); BLOCK]; 2], &mut [false; BLOCK]);
+        let (a_scratch, b_scratch, mask_scratch) = (&mut scratch(out), &mut scratch(out), &mut scratch(out));
         for (block, is_first, out) in blocks_of(first, out) {
             let mask = mask.read(block.clone(), mask_scratch, is_first);
             let (a, b) = (a.read(block.clone(), a_scratch, is_first), b.read(block, b_scratch, is_first));
@@ -79,13 +80,21 @@ pub fn select<T: Element>(
 }
 
 /// Makes a result by calling `write` with the position of each task's part, and that part.
-fn produce<U: Element>(traversal: &Traversal, write: &(dyn Fn(usize, &mut [U]) + Sync)) -> Result<Tensor<U>> {
-    let mut result = Tensor::recycled_as(traversal.layout.clone())?;
-    let (len, task_len) = (result.numel(), even_rows_per_task(result.numel(), 1));
-    share(len, (0..).step_by(task_len).zip(result.storage_mut().chunks_mut(task_len)), |(first, out)| {
-        write(first, out)
-    });
-    Ok(result)
+fn produce<U: Element>(
+    traversal: &Traversal<'_>,
+    write: &(dyn Fn(usize, &mut [U]) + Sync),
+) -> Result<Tensor<U>> {
+    let task_len = even_rows_per_task(traversal.len, 1);
+    traversal.result(|values| {
+        let tasks = (0..).step_by(task_len).zip(values.chunks_mut(task_len));
+        share(traversal.len, tasks, |(first, out)| write(first, out));
+        Ok(())
+    })
+}
+
+/// Room for a reader's copy of one block of `out`.
+fn scratch<T: Element, U>(out: &[U]) -> Buffer<T> {
+    Buffer::scratch(out.len().min(BLOCK))
 }
 
 fn blocks_of<U>(first: usize, out: &mut [U]) -> impl Iterator<Item = (Range<usize>, bool, &mut [U])> {

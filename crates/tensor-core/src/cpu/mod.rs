@@ -18,6 +18,7 @@ mod map;
 mod math;
 mod mixed;
 mod norm;
+mod planes;
 mod pool;
 mod random;
 mod recurrent;
@@ -30,7 +31,7 @@ mod traversal;
 mod walk;
 
 pub use kernels::Cpu;
-pub use simd::simd_level;
+pub use simd::{prefetch, simd_level};
 
 /// A pointer that tasks share. Whoever writes through it shows that the tasks' parts are disjoint.
 #[derive(Clone, Copy)]

@@ -51,7 +51,7 @@ pub fn gradients<T: Scalar>(
 }
 
 fn rows_forward<T: Scalar>(norm: &mut Norm<T>, x: &[T], weight: &[T], bias: &[T], y: &mut [T]) {
-    let (len, rows) = (weight.len(), rows_per_task(x.len(), weight.len()));
+    let (len, rows) = (weight.len(), even_rows_per_task(x.len() / weight.len(), weight.len()));
     let (is_centred, eps, count) = (norm.kind == NormKind::Layer, norm.eps, T::from_f64(len as f64));
     let moments = norm.mean.storage_mut().chunks_mut(rows).zip(norm.variance.storage_mut().chunks_mut(rows));
     let tasks = x.chunks(rows * len).zip(y.chunks_mut(rows * len)).zip(moments);

@@ -20,7 +20,15 @@ const ACCUMULATORS: usize = 32;
 /// How many columns a task folds at once, so that its accumulators stay in the first-level cache.
 const STRIP: usize = 2048;
 
-pub fn reduce<T: Scalar>(mut op: Fold, x: &Tensor<T>, dims: &[usize]) -> Result<Tensor<T>> {
+pub fn reduce<T: Scalar>(mut op: Fold, x: &Tensor<T>, dims: &[usize], shape: &[usize]) -> Result<Tensor<T>> {
+    if let (Some(values), Some(&first)) = (x.as_slice(), dims.first())
+        && dims.iter().zip(first..).all(|(&dim, next)| dim == next)
+    {
+        let (folded, inside) = x.shape()[first..].split_at(dims.len());
+        let mut result = Tensor::recycled(shape)?;
+        fold_middle(op, values, folded.iter().product(), inside.iter().product(), result.storage_mut())?;
+        return Ok(result);
+    }
     let mut x = x.dense()?;
     let order = x.layout().memory_order();
     // Dims that are neighbours in memory fold together, innermost first.
@@ -33,7 +41,7 @@ pub fn reduce<T: Scalar>(mut op: Fold, x: &Tensor<T>, dims: &[usize]) -> Result<
         fold_middle(op, x.dense_values(), size(group), size(inside), folded.storage_mut())?;
         (x, op) = (folded, op.of_results());
     }
-    Ok(x)
+    x.reshape(shape)
 }
 
 /// Folds `[outer, len, inner]` to `[outer, inner]`.
@@ -48,11 +56,11 @@ pub fn fold_middle<T: Scalar>(op: Fold, values: &[T], len: usize, inner: usize, 
         _ if out.len() == inner => even_rows_per_task(len, inner).clamp(CHAIN / 4, CHAIN),
         _ => CHAIN,
     };
-    let segments = len.div_ceil(segment);
-    if segments == 1 {
+    if len <= segment {
         fold_segments(op, values, [len, segment, inner], out);
         return Ok(());
     }
+    let segments = len.div_ceil(segment);
     let mut partial = Buffer::recycled(out.len() * segments)?;
     fold_segments(op, values, [len, segment, inner], &mut partial);
     fold_middle(op.of_results(), &partial, segments, inner, out)
@@ -91,8 +99,9 @@ macro_rules! for_fold {
     ($fold:expr, |$take:ident, $join:pat_param| $body:expr) => {{
         let add = |a: T, b: T| a + b;
         let multiply = |a: T, b: T| a * b;
-        let larger = |a: T, b: T| if (b > a) | b.is_nan() { b } else { a };
-        let smaller = |a: T, b: T| if (b < a) | b.is_nan() { b } else { a };
+        // Each inner choice is one instruction, which gives `b` if either is NaN.
+        let larger = |a: T, b: T| if a.is_nan() { a } else if a > b { a } else { b };
+        let smaller = |a: T, b: T| if a.is_nan() { a } else if a < b { a } else { b };
         for_fold!(@match $fold, $take, $join, $body;
             Sum: add, add;
             SumOfSquares: |a: T, b: T| a + b * b, add;

@@ -6,6 +6,7 @@ use super::reduce::sum_row;
 use super::simd::Scalar;
 use super::span::InPlace;
 use crate::kernels::{Fold, SoftmaxForm};
+use crate::storage::Buffer;
 use crate::threads::parallel_each;
 use crate::{Result, Tensor};
 
@@ -23,13 +24,16 @@ pub fn forward<T: Scalar>(form: SoftmaxForm, x: &Tensor<T>) -> Result<Tensor<T>>
     let task_len = rows_per_task(row_len) * row_len;
     Tensor::written_by(x.shape(), |out| {
         parallel_each(x.dense_values().chunks(task_len).zip(out.chunks_mut(task_len)), |(rows, out)| {
-            shifted_exp(rows, row_len, out);
-            vectorized!(|_| for (row, out) in rows.chunks(row_len).zip(out.chunks_mut(row_len)) {
+            let mut maxima = Buffer::scratch(rows.len() / row_len);
+            shifted_exp(rows, row_len, &mut maxima, out);
+            vectorized!(|_| for ((row, out), &max) in
+                rows.chunks(row_len).zip(out.chunks_mut(row_len)).zip(maxima.iter())
+            {
                 let total = sum_row(out);
                 match form {
                     SoftmaxForm::Plain => scale(out, total.recip()),
                     SoftmaxForm::Log => {
-                        let (max, log_total) = (Fold::Max.row(row), total.ln());
+                        let log_total = total.ln();
                         out.iter_mut().zip(row).for_each(|(out, &x)| *out = x - max - log_total);
                     }
                 }
@@ -70,20 +74,25 @@ pub fn gradient<T: Scalar>(form: SoftmaxForm, y: &Tensor<T>, grad: &Tensor<T>) -
 
 pub fn cross_entropy<T: Scalar>(logits: &Tensor<T>, labels: &Tensor<i64>) -> Result<[Tensor<T>; 2]> {
     let (logits, labels, classes) = (logits.try_contiguous()?, labels.try_contiguous()?, row_len(logits));
-    let (mut losses, mut slopes) = (Tensor::try_zeros(labels.shape())?, Tensor::recycled(logits.shape())?);
+    if logits.numel() == 0 {
+        return Ok([Tensor::try_zeros(labels.shape())?, logits]);
+    }
+    let (mut losses, mut slopes) = (Tensor::recycled(labels.shape())?, Tensor::recycled(logits.shape())?);
     let rows = rows_per_task(classes);
     let inputs = logits.dense_values().chunks(rows * classes).zip(labels.dense_values().chunks(rows));
     let outputs = losses.storage_mut().chunks_mut(rows).zip(slopes.storage_mut().chunks_mut(rows * classes));
     parallel_each(inputs.zip(outputs), |((logits, labels), (losses, slopes))| {
-        shifted_exp(logits, classes, slopes);
+        // Each loss starts as its row's maximum.
+        shifted_exp(logits, classes, losses, slopes);
         let rows = logits.chunks(classes).zip(labels).zip(losses.iter_mut().zip(slopes.chunks_mut(classes)));
         vectorized!(|_| for ((logits, &label), (loss, slopes)) in rows {
             let Some(label) = usize::try_from(label).ok().filter(|&label| label < classes) else {
+                *loss = T::zero();
                 slopes.fill(T::zero());
                 continue;
             };
             let total = sum_row(slopes);
-            *loss = total.ln() - (logits[label] - Fold::Max.row(logits));
+            *loss = total.ln() - (logits[label] - *loss);
             scale(slopes, total.recip());
             slopes[label] -= T::one();
         });
@@ -92,10 +101,10 @@ pub fn cross_entropy<T: Scalar>(logits: &Tensor<T>, labels: &Tensor<i64>) -> Res
 }
 
 /// `exp(x - max)` for each row, which cannot overflow.
-fn shifted_exp<T: Scalar>(rows: &[T], row_len: usize, out: &mut [T]) {
-    vectorized!(|_| for (row, out) in rows.chunks(row_len).zip(out.chunks_mut(row_len)) {
-        let max = Fold::Max.row(row);
-        out.iter_mut().zip(row).for_each(|(out, &x)| *out = x - max);
+fn shifted_exp<T: Scalar>(rows: &[T], row_len: usize, maxima: &mut [T], out: &mut [T]) {
+    vectorized!(|_| for ((row, out), max) in rows.chunks(row_len).zip(out.chunks_mut(row_len)).zip(maxima) {
+        *max = Fold::Max.row(row);
+        in_blocks!(row_len, [16, 4, 1], |at| at.set(out, at.of(row) - at.splat(*max)));
     });
     exp_in_place(out);
 }
@@ -105,6 +114,6 @@ pub fn exp_in_place<T: Scalar>(values: &mut [T]) {
 }
 
 #[inline(always)]
-fn scale<T: Scalar>(values: &mut [T], factor: T) {
-    values.iter_mut().for_each(|value| *value *= factor);
+pub fn scale<T: Scalar>(values: &mut [T], factor: T) {
+    in_blocks!(values.len(), [16, 4, 1], |at| at.set(values, at.of(values) * at.splat(factor)));
 }

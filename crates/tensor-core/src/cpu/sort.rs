@@ -1,46 +1,58 @@
 //! Finds where the values of each row stand in sorted order.
 
-use super::tasks::rows_per_task;
+use super::tasks::{even_rows_per_task, share};
 use crate::shape::with_size;
-use crate::threads::parallel_each;
-use crate::{Element, Result, Tensor};
+use crate::{Element, Ranks, Result, Tensor};
 
 /// The low bits of a sort key that are free for a position, if the value has 32 bits or fewer.
 const SPARE_BITS: u32 = 29;
+/// Up to this many of the largest values are found in one pass, without sorting.
+const FEW: usize = 8;
+/// A value takes about this many cheap passes to place.
+const PASSES: usize = 8;
 
-pub fn rank_rows<T: Element>(x: &Tensor<T>, count: usize, descending: bool) -> Result<Tensor<i64>> {
-    let x = x.try_contiguous()?;
-    let last = x.rank() - 1;
+pub fn rank_rows<T: Element>(x: &Tensor<T>, wanted: Ranks) -> Result<Tensor<i64>> {
+    let (x, last, count) = (x.try_contiguous()?, x.rank() - 1, wanted.count());
     let mut ranks = Tensor::recycled(&with_size(x.shape(), last, count))?;
     if ranks.numel() == 0 {
         return Ok(ranks);
     }
     let row_len = x.shape()[last];
-    let rows = rows_per_task(row_len);
+    let rows = even_rows_per_task(x.numel() / row_len, PASSES * row_len);
     let tasks = x.dense_values().chunks(rows * row_len).zip(ranks.storage_mut().chunks_mut(rows * count));
-    parallel_each(tasks, |(values, ranks)| {
+    share(x.numel().saturating_mul(PASSES), tasks, |(values, ranks)| {
         let (mut narrow, mut wide) = (Vec::new(), Vec::new());
         for (row, ranks) in values.chunks(row_len).zip(ranks.chunks_mut(count)) {
+            let has_nan =
+                || row.iter().fold(false, |found, value| found | value.partial_cmp(value).is_none());
+            let flip = if matches!(wanted, Ranks::Largest(_)) { u64::MAX } else { 0 };
             // A key with its position below it sorts as one integer, and stably.
-            let keys = row.iter().map(|value| if descending { !value.sort_key() } else { value.sort_key() });
-            if count == 1 && descending {
-                ranks[0] = vectorized!(|_| first_largest(row)) as i64;
-            } else if size_of::<T>() <= 4 && row_len < 1 << SPARE_BITS {
-                narrow.clear();
-                narrow
-                    .extend(keys.zip(0..).map(|(key, position)| key >> SPARE_BITS << SPARE_BITS | position));
-                rank(&mut narrow, ranks, |entry| (entry % (1 << SPARE_BITS)) as i64);
-            } else {
-                wide.clear();
-                wide.extend(keys.zip(0..).map(|(key, position)| u128::from(key) << 64 | position));
-                rank(&mut wide, ranks, |entry| entry as i64);
+            let keys = row.iter().map(|value| value.sort_key() ^ flip).zip(0..row_len as u64);
+            match wanted {
+                Ranks::Largest(1) => ranks[0] = first_largest(row) as i64,
+                Ranks::Median if has_nan() => ranks[0] = first_largest(row) as i64,
+                Ranks::Largest(..=FEW) => few_largest(row, ranks),
+                _ if size_of::<T>() <= 4 && row_len < 1 << SPARE_BITS => {
+                    narrow.clear();
+                    narrow.extend(keys.map(|(key, position)| key >> SPARE_BITS << SPARE_BITS | position));
+                    rank(&mut narrow, wanted, ranks, |entry| (entry % (1 << SPARE_BITS)) as i64);
+                }
+                _ => {
+                    wide.clear();
+                    wide.extend(keys.map(|(key, position)| u128::from(key) << 64 | u128::from(position)));
+                    rank(&mut wide, wanted, ranks, |entry| entry as i64);
+                }
             }
         }
     });
     Ok(ranks)
 }
 
-fn rank<E: Copy + Ord>(entries: &mut [E], ranks: &mut [i64], position: fn(E) -> i64) {
+fn rank<E: Copy + Ord>(entries: &mut [E], wanted: Ranks, ranks: &mut [i64], position: fn(E) -> i64) {
+    if wanted == Ranks::Median {
+        ranks[0] = position(*entries.select_nth_unstable((entries.len() - 1) / 2).1);
+        return;
+    }
     if ranks.len() < entries.len() {
         entries.select_nth_unstable(ranks.len());
     }
@@ -48,22 +60,41 @@ fn rank<E: Copy + Ord>(entries: &mut [E], ranks: &mut [i64], position: fn(E) -> 
     ranks.iter_mut().zip(entries).for_each(|(rank, entry)| *rank = position(*entry));
 }
 
+/// Keeps the best so far in order. Few values beat the last of those.
+#[expect(clippy::neg_cmp_op_on_partial_ord, reason = "NaN beats every number")]
+fn few_largest<T: Element>(row: &[T], best: &mut [i64]) {
+    let (last, mut worst) = (best.len() - 1, row[0]);
+    for (position, &value) in row.iter().enumerate() {
+        if position <= last || !(value <= worst) {
+            let is_beaten = |&&other: &&i64| value.sort_key() > row[other as usize].sort_key();
+            let filled = position.min(best.len());
+            let place = filled - best[..filled].iter().rev().take_while(is_beaten).count();
+            if place <= last {
+                (place..last).rev().for_each(|slot| best[slot + 1] = best[slot]);
+                best[place] = position as i64;
+                worst = row[best[last.min(position)] as usize];
+            }
+        }
+    }
+}
+
 /// Most blocks hold no new record, which a vector comparison shows at once.
-#[inline(always)]
 #[expect(clippy::neg_cmp_op_on_partial_ord, reason = "NaN beats every number")]
 fn first_largest<T: Element>(row: &[T]) -> usize {
     const BLOCK: usize = 32;
     let (mut place, mut record) = (0, row[0]);
-    for (start, block) in (0..).step_by(BLOCK).zip(row.chunks(BLOCK)) {
-        if block.iter().fold(false, |beaten, &value| beaten | !(value <= record)) {
-            for (position, &value) in (start..).zip(block) {
-                if value.partial_cmp(&value).is_none() {
-                    return position;
+    vectorized!(|_| {
+        for (start, block) in (0..).step_by(BLOCK).zip(row.chunks(BLOCK)) {
+            if block.iter().fold(false, |beaten, &value| beaten | !(value <= record)) {
+                for (position, &value) in (start..).zip(block) {
+                    if value.partial_cmp(&value).is_none() {
+                        return position;
+                    }
+                    (place, record) =
+                        std::hint::select_unpredictable(value > record, (position, value), (place, record));
                 }
-                (place, record) =
-                    std::hint::select_unpredictable(value > record, (position, value), (place, record));
             }
         }
-    }
-    place
+        place
+    })
 }

@@ -1,5 +1,7 @@
 //! Runs a formula along contiguous values. Its loop is all that is compiled for each formula.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::SharedPtr;
@@ -26,25 +28,21 @@ impl<T: Copy> Pointers<T> {
         self.starts[self.count] = SharedPtr(start.cast_mut());
         self.count += 1;
     }
-
-    pub fn advanced(&self, by: usize) -> Self {
-        Self { starts: self.starts.map(|start| SharedPtr(start.at(by))), count: self.count }
-    }
 }
 
 /// A formula, compiled to a loop.
 pub trait Kernel<T>: Sync {
     /// # Safety
-    /// As for [`run_span`], and `len` must be a multiple of [`MAX_LANES`].
-    unsafe fn run(&self, inputs: &Pointers<T>, outputs: &Pointers<T>, len: usize);
+    /// As for [`run_span`], and the span's length must be a multiple of [`MAX_LANES`].
+    unsafe fn run(&self, inputs: &Pointers<T>, outputs: &Pointers<T>, span: Range<usize>);
 }
 
 pub struct Compiled<F, const INPUTS: usize>(pub F);
 
 impl<T: Scalar, F: Formula<INPUTS>, const INPUTS: usize> Kernel<T> for Compiled<F, INPUTS> {
-    unsafe fn run(&self, inputs: &Pointers<T>, outputs: &Pointers<T>, len: usize) {
+    unsafe fn run(&self, inputs: &Pointers<T>, outputs: &Pointers<T>, span: Range<usize>) {
         // SAFETY: the caller's promise.
-        vectorized!(|simd| unsafe { apply(simd, self.0, *inputs, *outputs, len) });
+        vectorized!(|simd| unsafe { apply(simd, self.0, *inputs, *outputs, span) });
     }
 }
 
@@ -56,10 +54,10 @@ unsafe fn apply<T: Scalar, S: Simd, const INPUTS: usize>(
     formula: impl Formula<INPUTS>,
     inputs: Pointers<T>,
     outputs: Pointers<T>,
-    len: usize,
+    span: Range<usize>,
 ) {
-    let mut position = 0;
-    while position < len {
+    let mut position = span.start;
+    while position < span.end {
         let mut values = [Lanes::<T, S>::splat(simd, 0.0); INPUTS];
         for i in 0..INPUTS {
             // SAFETY: the caller's promise.
@@ -79,26 +77,27 @@ unsafe fn apply<T: Scalar, S: Simd, const INPUTS: usize>(
 /// Runs the kernel over any length, with the tail padded to a whole vector.
 ///
 /// # Safety
-/// There must be a pointer for each input, and each pointer must be valid for `len` elements. An
+/// There must be a pointer for each input, and each pointer must be valid over `span`. An
 /// output may be an input, but may overlap nothing else.
 pub unsafe fn run_span<T: Scalar>(
     kernel: &dyn Kernel<T>,
     inputs: &Pointers<T>,
     outputs: &Pointers<T>,
-    len: usize,
+    span: Range<usize>,
 ) {
-    let (body, tail) = (len / MAX_LANES * MAX_LANES, len % MAX_LANES);
+    let tail = span.len() % MAX_LANES;
+    let body = span.end - tail;
     // SAFETY: the caller's promise, and `tail` is less than a vector.
     unsafe {
-        if body > 0 {
-            kernel.run(inputs, outputs, body);
+        if body > span.start {
+            kernel.run(inputs, outputs, span.start..body);
         }
         if tail > 0 {
             // A half is an ordinary argument to every function.
             let mut vectors = [[T::from_f64(0.5); MAX_LANES]; MAX_OPERANDS];
             let starts = vectors.each_mut().map(|vector| SharedPtr(vector.as_mut_ptr()));
             (0..inputs.count).for_each(|i| copy_part(inputs.starts[i].at(body), starts[i].0, tail));
-            kernel.run(&Pointers { starts, ..*inputs }, &Pointers { starts, ..*outputs }, MAX_LANES);
+            kernel.run(&Pointers { starts, ..*inputs }, &Pointers { starts, ..*outputs }, 0..MAX_LANES);
             (0..outputs.count).for_each(|i| copy_part(starts[i].0, outputs.starts[i].at(body), tail));
         }
     }
@@ -119,7 +118,7 @@ impl<T: Scalar, const N: usize, const OUTPUTS: usize> Evaluator for Slices<'_, T
         self.inputs.into_iter().for_each(|input| inputs.push(input[..len].as_ptr()));
         self.outputs.into_iter().for_each(|output| outputs.push(output[..len].as_mut_ptr()));
         // SAFETY: the slices are that long, and the outputs are borrowed exclusively.
-        unsafe { run_span(&Compiled(formula), &inputs, &outputs, len) };
+        unsafe { run_span(&Compiled(formula), &inputs, &outputs, 0..len) };
     }
 }
 
@@ -134,6 +133,6 @@ impl<T: Scalar> Evaluator for InPlace<'_, T> {
         let mut values = Pointers::new();
         values.push(self.0.as_mut_ptr());
         // SAFETY: the slice is that long, and borrowed exclusively.
-        unsafe { run_span(&Compiled(formula), &values, &values, self.0.len()) };
+        unsafe { run_span(&Compiled(formula), &values, &values, 0..self.0.len()) };
     }
 }

@@ -8,41 +8,90 @@ use std::ops::Range;
 use super::tasks::TASK_ELEMENTS;
 use super::walk::{Walk, read_run};
 use crate::layout::Layout;
-use crate::shape::Dims;
+use crate::shape::{Dims, same_dims};
 use crate::{Element, Result, Tensor};
 
 /// How many elements are read at a time.
 pub const BLOCK: usize = 1024;
 
-pub struct Traversal {
-    /// The layout of the result.
-    pub layout: Layout,
-    /// The result's dims in memory order, unless it is row-major.
-    order: Option<Dims>,
+pub struct Traversal<'a> {
+    shape: &'a [usize],
+    /// How many values are computed.
+    pub len: usize,
+    /// Where they go, unless they fill `shape` in row-major order.
+    layout: Option<Box<Layout>>,
 }
 
-impl Traversal {
-    pub fn new<'a>(shape: &[usize], operands: impl IntoIterator<Item = &'a Layout>) -> Self {
-        let leader = operands.into_iter().find(|layout| *layout.shape == *shape && !layout.is_expanded());
-        match leader.filter(|layout| !layout.is_row_major()).map(Layout::memory_order) {
-            Some(order) => Self { layout: Layout::dense(shape, &order), order: Some(order) },
-            None => Self { layout: Layout::row_major(shape), order: None },
+impl<'a> Traversal<'a> {
+    /// A dim that every operand repeats is computed once.
+    #[inline]
+    pub fn new<'b>(shape: &'a [usize], operands: impl IntoIterator<Item = &'b Layout> + Clone) -> Self {
+        let is_whole = |layout: &&Layout| same_dims(&layout.shape, shape) && !layout.is_expanded();
+        if let Some(leader) = operands.clone().into_iter().find(is_whole) {
+            return Self::following(shape, leader);
+        }
+        let mut distinct: Dims = shape.iter().map(|&size| size.min(1)).collect();
+        for operand in operands.into_iter().map(Layout::unexpanded) {
+            for (size, &given) in distinct.iter_mut().rev().zip(operand.shape.iter().rev()) {
+                *size = if given == 1 { *size } else { given };
+            }
+        }
+        let layout = (!same_dims(&distinct, shape)).then(|| Box::new(Layout::row_major(&distinct)));
+        Self { shape, len: distinct.iter().product(), layout }
+    }
+
+    /// Over every position of `leader`, which has this shape, in its memory order.
+    #[inline]
+    pub fn following(shape: &'a [usize], leader: &Layout) -> Self {
+        let is_reordered = !leader.is_row_major() && !leader.is_expanded();
+        let layout = is_reordered.then(|| Box::new(Layout::dense(shape, &leader.memory_order())));
+        Self { shape, len: shape.iter().product(), layout }
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.layout.as_deref().map_or_else(|| Layout::row_major(self.shape), Layout::clone)
+    }
+
+    /// The result, whose values `write` sets in order.
+    #[inline]
+    pub fn result<U: Element>(&self, write: impl FnOnce(&mut [U]) -> Result<()>) -> Result<Tensor<U>> {
+        let mut result = match &self.layout {
+            None => Tensor::recycled(self.shape)?,
+            Some(layout) => Tensor::recycled_as(Layout::clone(layout))?,
+        };
+        write(result.storage_mut())?;
+        if same_dims(result.shape(), self.shape) { Ok(result) } else { result.expand(self.shape) }
+    }
+
+    /// Whether an operand's values lie one after another, in the order that they are needed.
+    #[inline]
+    pub fn is_in_order(&self, operand: &Layout) -> bool {
+        match &self.layout {
+            None => operand.row_major_len() == Some(self.len),
+            Some(layout) => self.len <= 1 || operand.steps_like(layout),
         }
     }
 
     pub fn reader<T: Element>(&self, operand: &Tensor<T>) -> Result<Reader<T>> {
-        let layout =
-            operand.layout().expand(&self.layout.shape).expect("the op checked that its operands broadcast");
-        let walk = match &self.order {
-            Some(order) => Walk::new([&layout.permute(order)]),
+        let is_constant = operand.numel() == 1;
+        if is_constant || self.is_in_order(operand.layout()) {
+            let walk = Walk::single(self.len, usize::from(!is_constant), operand.layout().offset);
+            return Ok(Reader { tensor: operand.clone(), walk });
+        }
+        let mut layout =
+            operand.layout().expand(self.shape).expect("the op checked that its operands broadcast");
+        let walk = match &self.layout {
+            Some(result) => {
+                layout.shape.copy_from_slice(&result.shape);
+                Walk::new([&layout.permute(&result.memory_order())])
+            }
             None => Walk::new([&layout]),
         };
         let is_transposed = walk.run.strides[0] > 1 && walk.outer.iter().any(|axis| axis.strides[0] == 1);
-        if is_transposed && operand.numel() > TASK_ELEMENTS / 4 {
+        if is_transposed && self.len > TASK_ELEMENTS / 4 {
             // A tiled copy beats a cache miss for each element.
-            let copy = operand.view(layout).copy_into(self.layout.clone())?;
-            let walk = Walk::new([&Layout::row_major(&[copy.numel()])]);
-            return Ok(Reader { tensor: copy, walk });
+            let copy = operand.view(layout).copy_into(self.layout())?;
+            return Ok(Reader { tensor: copy, walk: Walk::single(self.len, 1, 0) });
         }
         Ok(Reader { tensor: operand.clone(), walk })
     }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::blocks::At;
 use crate::layout::Layout;
-use crate::shape::Dims;
 
 /// A dim, with its stride in each layout.
 #[derive(Clone, Copy)]
@@ -57,32 +57,30 @@ impl<const N: usize> Walk<N> {
         if positions.is_empty() {
             return;
         }
-        let (mut run_number, mut skipped) =
-            (positions.start / self.run.size, positions.start % self.run.size);
-        let mut run_start = self.offsets;
-        let mut odometer = Dims::new();
-        for axis in &self.outer {
-            odometer.push(run_number % axis.size);
-            run_start = axis.forward(run_start, run_number % axis.size);
-            run_number /= axis.size;
-        }
-
-        let (outer, odometer) = (self.outer.as_slice(), odometer.as_mut_slice());
-        let mut position = positions.start;
+        let (first_run, mut skipped) = (positions.start / self.run.size, positions.start % self.run.size);
+        let single = Axis { size: 1, strides: [0; N] };
+        let (&near, far) = self.outer.split_first().unwrap_or((&single, &[]));
+        let (mut round, mut step, mut position) =
+            (first_run / near.size, first_run % near.size, positions.start);
         while position < positions.end {
-            let end = positions.end.min(position + self.run.size - skipped);
-            visit(position..end, self.run.forward(run_start, skipped));
-            (position, skipped) = (end, 0);
-            for (axis, digit) in outer.iter().zip(odometer.iter_mut()) {
-                if *digit + 1 < axis.size {
-                    *digit += 1;
-                    run_start = axis.forward(run_start, 1);
-                    break;
-                }
-                run_start = axis.back(run_start, *digit);
-                *digit = 0;
+            let (mut run_start, mut rest) = (near.forward(self.offsets, step), round);
+            for axis in far {
+                (run_start, rest) = (axis.forward(run_start, rest % axis.size), rest / axis.size);
             }
+            while step < near.size && position < positions.end {
+                let end = positions.end.min(position + self.run.size - skipped);
+                visit(position..end, self.run.forward(run_start, skipped));
+                (position, skipped, step, run_start) = (end, 0, step + 1, near.forward(run_start, 1));
+            }
+            (round, step) = (round + 1, 0);
         }
+    }
+}
+
+impl Walk<1> {
+    /// One run of evenly spaced elements.
+    pub fn single(size: usize, stride: usize, offset: usize) -> Self {
+        Self { outer: SmallVec::new(), run: Axis { size, strides: [stride] }, offsets: [offset] }
     }
 }
 
@@ -91,19 +89,27 @@ impl<const N: usize> Axis<N> {
     pub fn forward(&self, offsets: [usize; N], steps: usize) -> [usize; N] {
         std::array::from_fn(|layout| offsets[layout] + steps * self.strides[layout])
     }
-
-    #[inline(always)]
-    fn back(&self, offsets: [usize; N], steps: usize) -> [usize; N] {
-        std::array::from_fn(|layout| offsets[layout] - steps * self.strides[layout])
-    }
 }
 
 /// Fills `target` from every `stride`-th element of `source`.
 #[inline(always)]
 pub fn read_run<T: Copy>(source: &[T], stride: usize, target: &mut [T]) {
+    let Some(last) = target.len().checked_sub(1) else { return };
+    let source = &source[..=last * stride];
     match stride {
+        // Blocks, the last of which overlaps, cost less than a call or a tail.
+        0 | 1 if (8..256).contains(&target.len()) => {
+            for at in (0..last / 8 + 1).map(|block| At::<8>((8 * block).min(last - 7))) {
+                at.set(target, if stride == 0 { at.splat(source[0]) } else { at.of(source) });
+            }
+        }
         0 => target.fill(source[0]),
-        1 => target.copy_from_slice(&source[..target.len()]),
-        _ => target.iter_mut().enumerate().for_each(|(step, slot)| *slot = source[step * stride]),
+        1 => target.copy_from_slice(source),
+        // As pairs, the compiler reads whole vectors.
+        2 => {
+            target.iter_mut().zip(source.as_chunks::<2>().0).for_each(|(slot, pair)| *slot = pair[0]);
+            target[last] = source[2 * last];
+        }
+        _ => target.iter_mut().zip(source.chunks(stride)).for_each(|(slot, step)| *slot = step[0]),
     }
 }

@@ -1,4 +1,4 @@
-//! Scaled dot-product attention that never holds the whole matrix of scores.
+//! Scaled dot-product attention that takes memory linear in the length.
 
 use crate::shape::element_count;
 use crate::{Float, Generator, Result, Tensor, bail, ensure};
@@ -16,6 +16,8 @@ pub struct Attention<T: Float> {
     pub(crate) settings: AttentionSettings,
     /// Lets the backward pass draw the forward's dropout again.
     pub(crate) seed: u64,
+    /// The softmax of the scores, if it was kept. Otherwise the backward pass computes it again.
+    pub(crate) weights: Option<Tensor<T>>,
 }
 
 /// The numbers and switches of an [`Attention`].
@@ -60,13 +62,19 @@ impl<T: Float> Attention<T> {
             |mask: &Tensor<T>| mask.expand(scores).map_err(|error| error.context("attention: the mask"));
         let masks = masks.iter().map(expanded).collect::<Result<_>>()?;
         let seed = if dropout > 0.0 { Generator::with_current(Generator::next_u64) } else { 0 };
-        Ok(Self { inputs, masks, settings, seed })
+        Ok(Self { inputs, masks, settings, seed, weights: None })
     }
 
     /// The weighted values, `[batch, heads, L, V]`. A query that may see no key gets zeros.
-    pub fn output(&self) -> Result<Tensor<T>> {
-        let mut output = Tensor::recycled_in_order(&self.output_shape(), &HEADS_INSIDE)?;
-        T::arithmetic().attend(self, &mut output);
+    ///
+    /// If gradients will be wanted, it keeps weights that take no more memory than the operands do.
+    pub fn output(&mut self, wants_gradients: bool) -> Result<Tensor<T>> {
+        let (shape @ [batch, heads, queries, _], key) = (self.output_shape(), self.inputs[1].shape());
+        let mut output = Tensor::recycled_in_order(&shape, &HEADS_INSIDE)?;
+        let is_kept = wants_gradients && key[2] <= 3 * key[3];
+        let mut weights = is_kept.then(|| Tensor::recycled(&[batch, heads, queries, key[2]])).transpose()?;
+        T::arithmetic().attend(self, &mut output, weights.as_mut());
+        self.weights = weights;
         Ok(output)
     }
 

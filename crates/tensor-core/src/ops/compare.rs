@@ -2,7 +2,7 @@
 
 use crate::formula::{Binary, Comparison, Unary};
 use crate::shape::broadcast;
-use crate::{Element, Float, Result, Tensor, or_panic};
+use crate::{Element, Float, Result, Tensor, ensure, or_panic};
 
 /// The right-hand side of a comparison: a tensor that broadcasts, or one value.
 pub trait Comparand<T> {
@@ -47,6 +47,17 @@ impl<T: Element> Tensor<T> {
     pub fn where_(&self, condition: &Tensor<bool>, other: &Self) -> Result<Self> {
         let shape = broadcast("where", &broadcast("where", self.shape(), other.shape())?, condition.shape())?;
         T::movement().select(condition, [self, other], &shape)
+    }
+
+    /// Keeps the last two dims from `diagonal` up, or else below it. An error starts with `op`.
+    #[doc(hidden)]
+    pub fn triangle(&self, op: &str, diagonal: isize, keeps_upper: bool) -> Result<Self> {
+        ensure!(self.rank() >= 2, Shape, "{op}: expected at least two dims, got shape {:?}", self.shape());
+        match self.strides() {
+            _ if self.numel() == 0 => Ok(self.clone()),
+            [.., 1, (2..)] => self.t()?.triangle(op, 1_isize.saturating_sub(diagonal), !keeps_upper)?.t(),
+            _ => T::movement().triangle(self, diagonal, keeps_upper),
+        }
     }
 }
 

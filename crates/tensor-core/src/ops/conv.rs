@@ -1,6 +1,6 @@
 //! Convolution and its two transposes.
 
-use super::window::{Axis, CHANNELS_LAST, Span, Window, image_shape, tabulate};
+use super::window::{Axis, CHANNELS_LAST, Planes, Span, Window, image_shape, tabulate};
 use crate::shape::element_count;
 use crate::{Float, Result, Tensor, bail, ensure};
 
@@ -11,7 +11,7 @@ const TAPS_BY_FILTERS: [usize; 4] = [2, 3, 1, 0];
 ///
 /// It links an input, a weight and an output. Each of its three products gives one of them from the
 /// other two, so the derivatives of each product are the other two. Results have the channels
-/// innermost in memory, and operands in that order are not copied.
+/// innermost in memory, or outermost if a group has few filters. Operands in that order are not copied.
 #[derive(Clone, Debug)]
 pub struct Convolution {
     name: &'static str,
@@ -20,6 +20,9 @@ pub struct Convolution {
     pub(crate) filters: usize,
     pub(crate) groups: usize,
     pub(crate) axes: [Axis; 2],
+    /// Set if vectors run along the rows of the images, and not across the filters.
+    pub(crate) planes: Option<Planes>,
+    /// Otherwise, each output's taps, down and across.
     pub(crate) spans: [Vec<Span>; 2],
 }
 
@@ -32,6 +35,18 @@ impl Convolution {
         window: Window,
         groups: usize,
     ) -> Result<Self> {
+        Self::with_outputs(name, input, weight, window, groups, None)
+    }
+
+    /// `outputs` may be fewer than the windows that fit.
+    fn with_outputs(
+        name: &'static str,
+        input: &[usize],
+        weight: &[usize],
+        window: Window,
+        groups: usize,
+        outputs: Option<[usize; 2]>,
+    ) -> Result<Self> {
         let [batch, channels, height, width] = image_shape(name, input)?;
         let [filters, per_group, kernel @ ..] = weight_shape(name, weight, groups)?;
         ensure!(
@@ -40,10 +55,16 @@ impl Convolution {
             "{name}: expected {} channels, got shape {input:?}",
             per_group.saturating_mul(groups)
         );
-        let axes = window.axes(name, [height, width], kernel, false)?;
+        let mut axes = window.axes(name, [height, width], kernel, false)?;
+        axes.iter_mut().zip(outputs.into_iter().flatten()).for_each(|(axis, outputs)| axis.outputs = outputs);
         element_count(&[batch, filters, axes[0].outputs, axes[1].outputs])?;
-        let [rows, columns] = axes.map(|axis| tabulate(axis.outputs, |output| axis.span(output)));
-        Ok(Self { name, batch, channels, filters, groups, axes, spans: [rows?, columns?] })
+        let is_depthwise = groups == channels && groups == filters;
+        let fills_vectors = if is_depthwise { groups >= 8 } else { filters / groups > 4 };
+        let planes = Planes::of(axes).filter(|_| !fills_vectors && batch > 0);
+        let [rows, columns] = axes.map(|axis| {
+            tabulate(if planes.is_some() { 0 } else { axis.outputs }, |output| axis.span(output))
+        });
+        Ok(Self { name, batch, channels, filters, groups, axes, planes, spans: [rows?, columns?] })
     }
 
     /// The convolution that gives an output of shape `output`. Several input sizes do, when the
@@ -62,13 +83,8 @@ impl Convolution {
         let [height, width] = window.input_size(image, kernel, extra).map_err(|error| error.context(name))?;
         let input = [batch, per_group.saturating_mul(groups), height, width];
         element_count(&input)?;
-        let mut convolution = Self::new(name, &input, weight, window, groups)?;
         // With `extra` at the stride or above, more windows would fit than there are outputs.
-        for (dim, outputs) in image.into_iter().enumerate() {
-            convolution.axes[dim].outputs = outputs;
-            convolution.spans[dim].truncate(outputs);
-        }
-        Ok(convolution)
+        Self::with_outputs(name, &input, weight, window, groups, Some(image))
     }
 
     /// The name that it was given.
@@ -91,7 +107,7 @@ impl Convolution {
         let bias = bias
             .map(|bias| bias.arranged(format_args!("{}: the bias", self.name), &[self.filters], &[0]))
             .transpose()?;
-        let mut output = Tensor::recycled_in_order(&self.output_shape(), &CHANNELS_LAST)?;
+        let mut output = Tensor::recycled_in_order(&self.output_shape(), &self.image_order())?;
         T::arithmetic().convolve(
             self,
             &self.as_input(input)?,
@@ -104,7 +120,7 @@ impl Convolution {
 
     /// The transposed convolution of `output`: the input's gradient.
     pub fn input<T: Float>(&self, output: &Tensor<T>, weight: &Tensor<T>) -> Result<Tensor<T>> {
-        let mut input = Tensor::recycled_in_order(&self.input_shape(), &CHANNELS_LAST)?;
+        let mut input = Tensor::recycled_in_order(&self.input_shape(), &self.image_order())?;
         T::arithmetic().convolve_transposed(
             self,
             &self.as_output(output)?,
@@ -121,6 +137,10 @@ impl Convolution {
         Ok(weight)
     }
 
+    fn image_order(&self) -> [usize; 4] {
+        self.planes.map_or(CHANNELS_LAST, |planes| planes.order([1, 0]))
+    }
+
     fn input_shape(&self) -> [usize; 4] {
         [self.batch, self.channels, self.axes[0].inputs, self.axes[1].inputs]
     }
@@ -134,7 +154,7 @@ impl Convolution {
     }
 
     fn as_input<T: Float>(&self, input: &Tensor<T>) -> Result<Tensor<T>> {
-        input.arranged(self.name, &self.input_shape(), &CHANNELS_LAST)
+        input.arranged(self.name, &self.input_shape(), &self.image_order())
     }
 
     fn as_weight<T: Float>(&self, weight: &Tensor<T>) -> Result<Tensor<T>> {
@@ -142,7 +162,7 @@ impl Convolution {
     }
 
     fn as_output<T: Float>(&self, output: &Tensor<T>) -> Result<Tensor<T>> {
-        output.arranged(self.name, &self.output_shape(), &CHANNELS_LAST)
+        output.arranged(self.name, &self.output_shape(), &self.image_order())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Runs formulas over tensors, into new storage or in place.
 
 use crate::formula::{Binary, Map, Side, Unary, Update};
-use crate::shape::broadcast;
+use crate::shape::{broadcast, same_dims};
 use crate::{Float, Result, Tensor, ensure};
 
 /// `a + b`, broadcast.
@@ -21,6 +21,9 @@ impl<T: Float> Tensor<T> {
 
     /// Applies `op` to each pair of elements, broadcast.
     pub fn binary(&self, op: Binary, other: &Self) -> Result<Self> {
+        if same_dims(self.shape(), other.shape()) {
+            return T::arithmetic().map(Map::Binary(op), &[self, other], self.shape());
+        }
         let shape = broadcast(op.name(), self.shape(), other.shape())?;
         T::arithmetic().map(Map::Binary(op), &[self, other], &shape)
     }
@@ -67,7 +70,7 @@ impl<T: Float> Tensor<T> {
         );
         let first = &targets[0];
         targets[1..].iter().try_for_each(|target| first.check_same_shape("update", target))?;
-        for input in inputs.iter().filter(|input| input.shape() != first.shape()) {
+        for input in inputs.iter().filter(|input| !same_dims(input.shape(), first.shape())) {
             input.expand(first.shape()).map_err(|error| error.context("update"))?;
         }
         T::arithmetic().update(Map::Update(op), targets, inputs)

@@ -1,7 +1,9 @@
 //! Ops that read or write by index, and those that find indices.
 
+use crate::formula::Binary;
+use crate::layout::Layout;
 use crate::shape::{resolve_dim, with_size};
-use crate::{Element, Float, Result, Tensor, bail, ensure};
+use crate::{Element, Error, Float, Ranks, Result, Tensor, bail, ensure};
 
 impl<T: Element> Tensor<T> {
     /// Picks values along `dim`: for dim 0, `out[i][j] = self[index[i][j]][j]`.
@@ -9,29 +11,38 @@ impl<T: Element> Tensor<T> {
     /// The result has the shape of `index`, whose other dims may not be larger than this tensor's.
     pub fn gather(&self, dim: isize, index: &Tensor<i64>) -> Result<Self> {
         let dim = self.check_index("gather", dim, index)?;
-        T::movement().gather(self, dim, index)
+        T::movement().gather(self, dim, index)?.ok_or_else(|| index.out_of_range("gather", self.shape()[dim]))
     }
 
     /// The indices that sort `dim`. Equal values keep their order, and NaN is the largest.
     pub fn argsort(&self, dim: isize, descending: bool) -> Result<Tensor<i64>> {
-        self.ranks("sort", dim, self.size(dim)?, descending)
+        let all = self.size(dim)?;
+        self.ranks("sort", dim, if descending { Ranks::Largest(all) } else { Ranks::Smallest(all) })
     }
 
     /// Where the largest value along `dim` is: the first of equals, or the first NaN. Drops the dim.
     pub fn argmax(&self, dim: isize) -> Result<Tensor<i64>> {
-        self.ranks("argmax", dim, 1, true)?.squeeze(dim)
+        self.ranks("argmax", dim, Ranks::Largest(1))?.squeeze(dim)
     }
 
-    /// The first `count` indices of [`argsort`](Self::argsort). An error starts with `op`.
+    /// Some of the indices of [`argsort`](Self::argsort). An error starts with `op`.
     #[doc(hidden)]
-    pub fn ranks(&self, op: &str, dim: isize, count: usize, descending: bool) -> Result<Tensor<i64>> {
-        let (position, shape) = (resolve_dim(op, dim, self.rank())?, self.shape());
+    pub fn ranks(&self, op: &str, dim: isize, wanted: Ranks) -> Result<Tensor<i64>> {
+        let (position, shape, count) = (resolve_dim(op, dim, self.rank())?, self.shape(), wanted.count());
         ensure!(
             count <= shape[position],
             Shape,
             "{op}: cannot take {count} from dim {position} of shape {shape:?}"
         );
-        self.along(op, dim, |rows| T::movement().rank_rows(rows, count, descending))
+        // Rows that are repeats of one another are sorted once, and a row of repeats is in order already.
+        let mut distinct = self.layout().unexpanded();
+        let ranks = if distinct.shape[position] < shape[position] && wanted != Ranks::Median {
+            Tensor::from_fn(with_size(&vec![1; shape.len()], position, count), |rank| rank as i64)?
+        } else {
+            distinct.shape[position] = shape[position];
+            self.view(distinct).along(op, dim, |rows| T::movement().rank_rows(rows, wanted))?
+        };
+        ranks.expand(with_size(shape, position, count))
     }
 
     fn check_index(&self, op: &str, dim: isize, index: &Tensor<i64>) -> Result<usize> {
@@ -43,7 +54,6 @@ impl<T: Element> Tensor<T> {
             "{op}: an index of shape {:?} does not fit in shape {shape:?} outside dim {dim}",
             index.shape()
         );
-        index.check_indices(op, shape[dim])?;
         Ok(dim)
     }
 }
@@ -51,7 +61,7 @@ impl<T: Element> Tensor<T> {
 impl<T: Float> Tensor<T> {
     /// Where the smallest value along `dim` is: the first of equals, or the first NaN. Drops the dim.
     pub fn argmin(&self, dim: isize) -> Result<Tensor<i64>> {
-        self.binary_scalar(crate::formula::Binary::Mul, -1.0)?.ranks("argmin", dim, 1, true)?.squeeze(dim)
+        self.binary_scalar(Binary::Mul, -1.0)?.ranks("argmin", dim, Ranks::Largest(1))?.squeeze(dim)
     }
 
     /// The reverse of [`gather`](Self::gather): for dim 0, `out[index[i][j]][j] += source[i][j]`.
@@ -66,9 +76,9 @@ impl<T: Float> Tensor<T> {
             index.shape(),
             source.shape()
         );
-        let mut sums = self.copy_into(crate::layout::Layout::row_major(self.shape()))?;
-        T::arithmetic().scatter_add(&mut sums, dim, index, source);
-        Ok(sums)
+        let mut sums = self.copy_into(Layout::row_major(self.shape()))?;
+        let is_valid = T::arithmetic().scatter_add(&mut sums, dim, index, source);
+        if is_valid { Ok(sums) } else { Err(index.out_of_range("scatter_add", self.shape()[dim])) }
     }
 }
 
@@ -88,13 +98,21 @@ impl Tensor<i64> {
         Ok(())
     }
 
+    #[cold]
+    fn out_of_range(&self, op: &str, size: usize) -> Error {
+        self.check_indices(op, size).expect_err("a kernel met an index that is out of range")
+    }
+
     /// This list of positions along `dim` of `shape`, repeated over the other dims for `gather`.
     #[doc(hidden)]
     pub fn spread_indices(&self, op: &str, dim: isize, shape: &[usize]) -> Result<Self> {
         let dim = resolve_dim(op, dim, shape.len())?;
         ensure!(self.rank() <= 1, Shape, "{op}: expected a list of indices, got shape {:?}", self.shape());
         self.check_indices(op, shape[dim])?;
-        let ones: crate::shape::Dims = shape.iter().map(|_| 1).collect();
-        self.reshape(with_size(&ones, dim, self.numel()))?.expand(with_size(shape, dim, self.numel()))
+        self.reshape(with_size(&vec![1; shape.len()], dim, self.numel()))?.expand(with_size(
+            shape,
+            dim,
+            self.numel(),
+        ))
     }
 }

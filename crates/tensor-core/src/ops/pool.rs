@@ -1,6 +1,6 @@
 //! Max and average pooling.
 
-use super::window::{Axis, CHANNELS_LAST, Span, Window, image_shape, tabulate};
+use super::window::{Axis, CHANNELS_LAST, Planes, Span, Window, image_shape, tabulate};
 use crate::{Float, Result, Tensor, ensure};
 
 /// The settings of a pooling window.
@@ -53,33 +53,60 @@ impl<const DIMS: usize> PoolOptions<DIMS> {
 #[derive(Clone, Debug)]
 pub struct Pooling<T: Float> {
     name: &'static str,
-    pub(crate) input_shape: [usize; 4],
-    /// Each window position's taps and averaging weight, down and across.
-    pub(crate) windows: [Vec<(Span, f64)>; 2],
-    pub(crate) dilation: [usize; 2],
+    input_shape: [usize; 4],
+    output_shape: [usize; 4],
+    /// The memory order of both.
+    order: [usize; 4],
+    pub(crate) windows: Windows,
     /// For a maximum, the number of the tap that won each output.
     pub(crate) winners: Option<Tensor<T>>,
+}
+
+/// Where a pooling's windows lie.
+#[derive(Clone, Debug)]
+pub enum Windows {
+    Tabled(Table),
+    /// For few channels. An average divides by the taps that fall on `counted`.
+    Planar {
+        planes: Planes,
+        counted: Planes,
+    },
+}
+
+/// Windows of any sizes, over images that are `[pixel, channel]` in memory.
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub channels: usize,
+    pub image: [usize; 2],
+    /// Each window position's taps and averaging weight, down and across.
+    pub spans: [Vec<(Span, f64)>; 2],
+    pub dilation: [usize; 2],
 }
 
 impl<T: Float> Pooling<T> {
     /// The averages of the windows over an input `[N, C, H, W]`. Errors start with `name`.
     pub fn average(name: &'static str, input: &[usize], options: PoolOptions) -> Result<Self> {
         options.check().map_err(|error| error.context(name))?;
-        let input_shape @ [_, _, image @ ..] = filled_image_shape(name, input)?;
+        let input_shape @ [batch, channels, image @ ..] = filled_image_shape(name, input)?;
         let axes = options.window.axes(name, image, options.kernel, options.ceil_mode)?;
-        let [rows, columns] = [0, 1].map(|dim| {
-            let (axis, [before, after]) = (axes[dim], options.window.padding[dim]);
-            let padded = Axis { inputs: before + axis.inputs + after, before: 0, ..axis };
-            let counted = if options.count_include_pad { padded } else { axis };
-            tabulate(axis.outputs, |output| (axis.span(output), 1.0 / counted.span(output).taps as f64))
+        let counted = [0, 1].map(|dim| match (axes[dim], options.window.padding[dim]) {
+            (axis, [before, after]) if options.count_include_pad => {
+                Axis { inputs: before + axis.inputs + after, before: 0, ..axis }
+            }
+            (axis, _) => axis,
         });
-        Ok(Self {
-            name,
-            input_shape,
-            windows: [rows?, columns?],
-            dilation: options.window.dilation,
-            winners: None,
-        })
+        if let (..8, Some(planes), Some(counted)) = (channels, Planes::of(axes), Planes::of(counted)) {
+            let (order, output_shape) =
+                (planes.order([0, 1]), [batch, channels, axes[0].outputs, axes[1].outputs]);
+            let windows = Windows::Planar { planes, counted };
+            return Ok(Self { name, input_shape, output_shape, order, windows, winners: None });
+        }
+        let [rows, columns] = [0, 1].map(|dim| {
+            tabulate(axes[dim].outputs, |output| {
+                (axes[dim].span(output), 1.0 / counted[dim].span(output).taps as f64)
+            })
+        });
+        Ok(Self::tabled(name, input_shape, [rows?, columns?], options.window.dilation))
     }
 
     /// The averages that cut an input `[N, C, H, W]` into a grid of the given size.
@@ -97,20 +124,19 @@ impl<T: Float> Pooling<T> {
                 (Span { skipped: 0, taps: end - first, first }, 1.0 / (end - first) as f64)
             })
         });
-        Ok(Self { name, input_shape, windows: [rows?, columns?], dilation: [1; 2], winners: None })
+        Ok(Self::tabled(name, input_shape, [rows?, columns?], [1; 2]))
     }
 
     /// The largest value in each window of `input`, and the map that picks those positions.
     pub fn max(name: &'static str, input: &Tensor<T>, options: PoolOptions) -> Result<(Tensor<T>, Self)> {
         let windows = Self::average(name, input.shape(), options)?;
-        let mut results = [windows.new_output()?, windows.new_output()?];
-        T::arithmetic().pool_max(
-            &windows,
-            &input.arranged(name, input.shape(), &CHANNELS_LAST)?,
-            &mut results,
-        );
-        let [output, winners] = results;
-        Ok((output, Self { winners: Some(winners), ..windows }))
+        let mut winners = windows.new_output()?;
+        Ok((windows.largest(input, Some(&mut winners))?, Self { winners: Some(winners), ..windows }))
+    }
+
+    /// The values of [`max`](Self::max) alone, which is faster.
+    pub fn max_values(name: &'static str, input: &Tensor<T>, options: PoolOptions) -> Result<Tensor<T>> {
+        Self::average(name, input.shape(), options)?.largest(input, None)
     }
 
     /// The name that it was given.
@@ -121,31 +147,47 @@ impl<T: Float> Pooling<T> {
     /// Applies the map.
     pub fn output(&self, input: &Tensor<T>) -> Result<Tensor<T>> {
         let mut output = self.new_output()?;
-        T::arithmetic().pool(
-            self,
-            &input.arranged(self.name, &self.input_shape, &CHANNELS_LAST)?,
-            &mut output,
-        );
+        T::arithmetic().pool(self, &self.as_input(input)?, &mut output);
         Ok(output)
     }
 
     /// Applies its transpose: the input's gradient.
     pub fn input(&self, output: &Tensor<T>) -> Result<Tensor<T>> {
-        let mut input = Tensor::recycled_in_order(&self.input_shape, &CHANNELS_LAST)?;
+        let mut input = Tensor::recycled_in_order(&self.input_shape, &self.order)?;
         T::arithmetic().unpool(
             self,
-            &output.arranged(self.name, &self.output_shape(), &CHANNELS_LAST)?,
+            &output.arranged(self.name, &self.output_shape, &self.order)?,
             &mut input,
         );
         Ok(input)
     }
 
-    fn output_shape(&self) -> [usize; 4] {
-        [self.input_shape[0], self.input_shape[1], self.windows[0].len(), self.windows[1].len()]
+    fn tabled(
+        name: &'static str,
+        input_shape: [usize; 4],
+        spans: [Vec<(Span, f64)>; 2],
+        dilation: [usize; 2],
+    ) -> Self {
+        let [batch, channels, image @ ..] = input_shape;
+        let output_shape = [batch, channels, spans[0].len(), spans[1].len()];
+        // Too few channels for the narrowest block are taken as so many images.
+        let (order, channels) = if channels < 4 { ([0, 1, 2, 3], 1) } else { (CHANNELS_LAST, channels) };
+        let windows = Windows::Tabled(Table { channels, image, spans, dilation });
+        Self { name, input_shape, output_shape, order, windows, winners: None }
+    }
+
+    fn largest(&self, input: &Tensor<T>, winners: Option<&mut Tensor<T>>) -> Result<Tensor<T>> {
+        let mut output = self.new_output()?;
+        T::arithmetic().pool_max(self, &self.as_input(input)?, &mut output, winners);
+        Ok(output)
+    }
+
+    fn as_input(&self, input: &Tensor<T>) -> Result<Tensor<T>> {
+        input.arranged(self.name, &self.input_shape, &self.order)
     }
 
     fn new_output(&self) -> Result<Tensor<T>> {
-        Tensor::recycled_in_order(&self.output_shape(), &CHANNELS_LAST)
+        Tensor::recycled_in_order(&self.output_shape, &self.order)
     }
 }
 

@@ -1,9 +1,9 @@
 //! Reductions over dims.
 
 use crate::formula::{Binary, Unary};
-use crate::kernels::Fold;
-use crate::shape::{Dims, resolve_dims};
-use crate::{Float, Result, Tensor, ensure};
+use crate::kernels::{Fold, Ranks};
+use crate::shape::{Dims, element_count, with_ones};
+use crate::{Float, Result, Tensor, bail, ensure};
 
 /// A way to reduce many values to one. See [`Tensor::reduce`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,6 +18,8 @@ pub enum Reduction {
     Max,
     /// The smallest value, or NaN if there is one.
     Min,
+    /// The middle value, the lower one if there are two, or NaN if there is one.
+    Median,
     /// The variance: squared deviations over their count less the correction.
     Var {
         /// 1 for the unbiased estimate, 0 for the population's variance.
@@ -43,6 +45,7 @@ impl Reduction {
             Self::Prod => "prod",
             Self::Max => "max",
             Self::Min => "min",
+            Self::Median => "median",
             Self::Var { .. } => "var",
             Self::Std { .. } => "std",
             Self::Norm => "norm",
@@ -54,49 +57,85 @@ impl Reduction {
 impl<T: Float> Tensor<T> {
     crate::reduction_methods!();
 
-    /// Reduces each of `dims` to size 1.
-    pub fn reduce_keepdim(&self, op: Reduction, dims: &[isize]) -> Result<Self> {
-        self.reduced(op, &resolve_dims(op.name(), dims, self.rank())?)
-    }
-
     /// The running sum along `dim`.
     pub fn cumsum(&self, dim: isize) -> Result<Self> {
         self.along("cumsum", dim, |rows| T::arithmetic().cumsum_rows(rows))
     }
 
-    fn reduced(&self, op: Reduction, dims: &Dims) -> Result<Self> {
-        let count: usize = dims.iter().map(|&dim| self.shape()[dim]).product();
-        let fold = |fold, x: &Self| T::arithmetic().reduce(fold, x, dims);
+    /// Reduces `dims`, which are distinct. The values that remain take `shape`.
+    #[doc(hidden)]
+    pub fn reduced(&self, op: Reduction, dims: &[usize], shape: &[usize]) -> Result<Self> {
+        let (name, given) = (op.name(), self.shape());
+        let kept = given.iter().enumerate().filter(|(dim, _)| !dims.contains(dim)).map(|(_, size)| size);
+        ensure!(
+            kept.clone().count() + dims.len() == given.len()
+                && kept.product::<usize>() == element_count(shape)?,
+            Shape,
+            "{name}: dims {dims:?} of shape {given:?} do not reduce to shape {shape:?}"
+        );
+        let count: usize = dims.iter().map(|&dim| given[dim]).product();
+        let fold = |fold, x: &Self| x.folded(fold, dims, shape);
+        let broadcastable = || with_ones(given, dims);
         match op {
             Reduction::Sum => fold(Fold::Sum, self),
             Reduction::Mean => fold(Fold::Sum, self)?.binary_scalar(Binary::Div, count as f64),
-            Reduction::Max | Reduction::Min => {
-                ensure!(
-                    count > 0,
-                    Shape,
-                    "{}: dims {dims:?} of shape {:?} hold no values",
-                    op.name(),
-                    self.shape()
-                );
-                fold(if op == Reduction::Max { Fold::Max } else { Fold::Min }, self)
+            Reduction::Max | Reduction::Min | Reduction::Median if count == 0 => {
+                bail!(Shape, "{name}: dims {dims:?} of shape {given:?} hold no values")
             }
+            Reduction::Max => fold(Fold::Max, self),
+            Reduction::Min => fold(Fold::Min, self),
+            Reduction::Median => self.medians(dims)?.expand(broadcastable())?.reshape(shape),
             // Two passes: the one-pass form cancels when the mean is large.
             Reduction::Var { correction } => {
-                let squares = self.binary(Binary::SquaredError, &self.reduced(Reduction::Mean, dims)?)?;
+                let squares =
+                    self.squared_error(&self.reduced(Reduction::Mean, dims, &broadcastable())?)?;
                 fold(Fold::Sum, &squares)?.binary_scalar(Binary::Div, count.saturating_sub(correction) as f64)
             }
             Reduction::Std { correction } => {
-                self.reduced(Reduction::Var { correction }, dims)?.unary(Unary::Sqrt)
+                self.reduced(Reduction::Var { correction }, dims, shape)?.unary(Unary::Sqrt)
             }
             Reduction::Prod => fold(Fold::Product, self),
-            Reduction::Norm if dims.is_empty() => self.unary(Unary::Abs),
+            Reduction::Norm if dims.is_empty() => self.unary(Unary::Abs)?.reshape(shape),
             Reduction::Norm => fold(Fold::SumOfSquares, self)?.unary(Unary::Sqrt),
             Reduction::LogSumExp => {
-                let max = fold(Fold::Max, self)?;
+                let max = self.folded(Fold::Max, dims, &broadcastable())?;
                 let shift =
                     max.where_(&max.unary(Unary::Abs)?.lt(f64::INFINITY)?, &Self::scalar(T::zero()))?;
-                fold(Fold::Sum, &self.try_sub(&shift)?.unary(Unary::Exp)?)?.unary(Unary::Ln)?.try_add(&shift)
+                let total = fold(Fold::Sum, &self.try_sub(&shift)?.unary(Unary::Exp)?)?;
+                total.unary(Unary::Ln)?.try_add(&shift.reshape(shape)?)
             }
         }
+    }
+
+    /// Repeating each value alike moves no median, so an expanded tensor keeps its repeated dims at size 1.
+    fn medians(&self, dims: &[usize]) -> Result<Self> {
+        let distinct = self.layout().unexpanded();
+        let order: Dims = (0..self.rank()).filter(|dim| !dims.contains(dim)).chain(dims.to_vec()).collect();
+        let count: usize = dims.iter().map(|&dim| distinct.shape[dim]).product();
+        let rows = self.view(distinct.permute(&order)).reshape([distinct.len() / count, count])?;
+        rows.gather(1, &T::movement().rank_rows(&rows, Ranks::Median)?)?
+            .reshape(with_ones(&distinct.shape, dims))
+    }
+
+    /// Folds each value of an expanded tensor once, and then allows for its repeats.
+    fn folded(&self, fold: Fold, dims: &[usize], shape: &[usize]) -> Result<Self> {
+        if !self.layout().is_expanded() || self.numel() == 0 {
+            return T::arithmetic().reduce(fold, self, dims, shape);
+        }
+        let distinct = self.view(self.layout().unexpanded());
+        let once = T::arithmetic().reduce(fold, &distinct, dims, &with_ones(distinct.shape(), dims))?;
+        let repeats: usize = dims.iter().map(|&dim| self.shape()[dim] / distinct.shape()[dim]).product();
+        let whole = match fold {
+            Fold::Sum | Fold::SumOfSquares if repeats > 1 => {
+                once.binary_scalar(Binary::Mul, repeats as f64)?
+            }
+            // A large exponent is rounded to an even one, so an odd factor goes apart to keep the sign.
+            Fold::Product if repeats % 2 == 1 => {
+                once.unary(Unary::Powf((repeats - 1) as f64))?.try_mul(&once)?
+            }
+            Fold::Product => once.unary(Unary::Powf(repeats as f64))?,
+            _ => once,
+        };
+        whole.expand(with_ones(self.shape(), dims))?.reshape(shape)
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::ops::{Bound, RangeBounds};
 
 use crate::layout::Layout;
-use crate::shape::{Dims, element_count, resolve_dim, resolve_dims, with_size};
+use crate::shape::{Dims, element_count, resolve_dim, resolve_dims, same_dims, with_size};
 use crate::{Element, Result, Tensor, bail, ensure};
 
 /// Evenly spaced positions along one dim.
@@ -61,7 +61,7 @@ impl<T: Element> Tensor<T> {
     /// The same values in row-major order under a new shape: a view if the strides allow.
     pub fn reshape(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
         let shape = shape.as_ref();
-        if shape == self.shape() {
+        if same_dims(shape, self.shape()) {
             return Ok(self.clone());
         }
         ensure!(
@@ -81,10 +81,7 @@ impl<T: Element> Tensor<T> {
     pub fn transpose(&self, dim0: isize, dim1: isize) -> Result<Self> {
         let (a, b) =
             (resolve_dim("transpose", dim0, self.rank())?, resolve_dim("transpose", dim1, self.rank())?);
-        let mut layout = self.layout().clone();
-        layout.shape.swap(a, b);
-        layout.strides.swap(a, b);
-        Ok(self.view(layout))
+        Ok(self.view(self.layout().transpose(a, b)))
     }
 
     /// A view whose dim `i` is this tensor's dim `dims[i]`.
@@ -133,9 +130,10 @@ impl<T: Element> Tensor<T> {
     /// Joins tensors along `dim`. Their other dims must be equal.
     pub fn cat(parts: &[impl Borrow<Self>], dim: isize) -> Result<Self> {
         let parts = parts.iter().map(Borrow::<Self>::borrow);
-        let Some(first) = parts.clone().map(Self::shape).next() else {
+        let Some(leader) = parts.clone().map(Self::layout).next() else {
             bail!(InvalidParameter, "cat: expected at least one tensor");
         };
+        let first = leader.shape.as_slice();
         let dim = resolve_dim("cat", dim, first.len())?;
         let mut shape: Dims = with_size(first, dim, 0);
         for (number, part) in parts.clone().map(Self::shape).enumerate() {
@@ -146,7 +144,12 @@ impl<T: Element> Tensor<T> {
             );
             shape[dim] = shape[dim].saturating_add(part[dim]);
         }
-        let mut result = Self::recycled(&shape)?;
+        // Channels-last images stay so.
+        let mut result = if leader.is_expanded() {
+            Self::recycled(&shape)?
+        } else {
+            Self::recycled_in_order(&shape, &leader.memory_order())?
+        };
         let mut start = 0;
         for part in parts {
             let region = result.layout().slice(dim, start, part.shape()[dim], 1);

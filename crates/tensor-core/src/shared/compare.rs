@@ -1,4 +1,4 @@
-//! The names of the comparisons, and masking. Built on `compare` and `where_`.
+//! The names of the comparisons, and masking. Built on `compare`, `where_` and `triangle`.
 
 #[doc(hidden)]
 #[macro_export]
@@ -14,27 +14,12 @@ macro_rules! comparison_methods {
 
         /// Zeros the last two dims above a diagonal: 0 is the main one, and 1 the one above it.
         pub fn tril(&self, diagonal: isize) -> $crate::Result<Self> {
-            self.masked_fill(&self.cut_at_diagonal("tril", diagonal.saturating_add(1), [false, true])?, 0.0)
+            self.triangle("tril", diagonal.saturating_add(1), false)
         }
 
         /// Zeros the last two dims below a diagonal: 0 is the main one, and 1 the one above it.
         pub fn triu(&self, diagonal: isize) -> $crate::Result<Self> {
-            self.masked_fill(&self.cut_at_diagonal("triu", diagonal, [true, false])?, 0.0)
-        }
-
-        /// A mask of the last two dims with one value below `diagonal` and another from it on.
-        fn cut_at_diagonal(&self, op: &str, diagonal: isize, [below, rest]: [bool; 2]) -> $crate::Result<$crate::Tensor<bool>> {
-            let Some(&[rows, columns]) = self.shape().last_chunk() else {
-                $crate::bail!(Shape, "{op}: expected at least two dims, got shape {:?}", self.shape());
-            };
-            $crate::Tensor::try_filled_by([rows, columns], |mask| {
-                for (row, mask) in mask.chunks_mut(columns.max(1)).enumerate() {
-                    let (left, right) = mask.split_at_mut(row.saturating_add_signed(diagonal).min(columns));
-                    left.fill(below);
-                    right.fill(rest);
-                }
-                Ok(())
-            })
+            self.triangle("triu", diagonal, true)
         }
     };
 

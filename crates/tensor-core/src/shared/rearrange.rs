@@ -151,7 +151,7 @@ macro_rules! rearranging_methods {
 
         /// The `k` largest values along `dim`, largest first, and where each came from.
         pub fn topk(&self, k: usize, dim: isize) -> $crate::Result<(Self, $crate::Tensor<i64>)> {
-            let indices = self.ranks("topk", dim, k, true)?;
+            let indices = self.ranks("topk", dim, $crate::Ranks::Largest(k))?;
             Ok((self.gather(dim, &indices)?, indices))
         }
     };

@@ -1,4 +1,4 @@
-//! The names of the reductions, and those composed from other ops. Built on `reduce_keepdim`.
+//! The names of the reductions, and those composed from other ops. Built on `reduced`.
 
 #[doc(hidden)]
 #[macro_export]
@@ -26,45 +26,38 @@ macro_rules! reduction_methods {
             self.reduce_all($crate::Reduction::Min)
         }
 
-        /// Reduces over `dims` and drops them.
-        pub fn reduce(&self, op: $crate::Reduction, dims: &[isize]) -> $crate::Result<Self> {
-            let dropped = $crate::shape::resolve_dims(op.name(), dims, self.rank())?;
-            let kept = (0..self.rank()).filter(|dim| !dropped.contains(dim));
-            self.reduce_keepdim(op, dims)?.reshape(kept.map(|dim| self.shape()[dim]).collect::<$crate::shape::Dims>())
-        }
-
-        fn reduce_all(&self, op: $crate::Reduction) -> $crate::Result<Self> {
-            self.reduce(op, &(0..self.rank() as isize).collect::<$crate::shape::DimList>())
-        }
-
-        /// Undoes broadcasting: sums over the dims that expanding `shape` to this one would repeat.
-        pub fn sum_to_shape(&self, shape: &[usize]) -> $crate::Result<Self> {
-            $crate::ensure!(
-                *$crate::shape::broadcast("sum_to_shape", shape, self.shape())? == *self.shape(),
-                Shape,
-                "sum_to_shape: shape {shape:?} does not expand to {:?}",
-                self.shape()
-            );
-            let new_dims = self.rank() - shape.len();
-            let repeated = (0..self.rank()).filter(|&dim| dim < new_dims || shape[dim - new_dims] == 1);
-            let dims: $crate::shape::DimList = repeated.map(|dim| dim as isize).collect();
-            self.reduce_keepdim($crate::Reduction::Sum, &dims)?.reshape(shape)
-        }
-
         /// The middle of all values, the lower one if there are two, or NaN if there is one.
         pub fn median(&self) -> $crate::Result<Self> {
-            // As the largest of the lower half, it shares its gradient evenly among equal values.
-            let middle = self.flatten(0, -1)?.median_dim(0)?.0;
-            self.masked_fill(&self.gt(&middle)?, f64::NEG_INFINITY)?.max()
+            self.reduce_all($crate::Reduction::Median)
         }
 
         /// The [`median`](Self::median) along `dim`, which is dropped, and where it came from.
         pub fn median_dim(&self, dim: isize) -> $crate::Result<(Self, $crate::Tensor<i64>)> {
-            let middle = self.shape()[$crate::shape::resolve_dim("median", dim, self.rank())?].saturating_sub(1) / 2;
-            let median = self.ranks("median", dim, middle + 1, false)?.narrow(dim, middle, 1)?;
-            let largest = self.ranks("median", dim, 1, true)?;
-            let indices = largest.where_(&self.gather(dim, &largest)?.isnan(), &median)?;
+            let indices = self.ranks("median", dim, $crate::Ranks::Median)?;
             Ok((self.gather(dim, &indices)?.squeeze(dim)?, indices.squeeze(dim)?))
+        }
+
+        /// Reduces over `dims` and drops them.
+        pub fn reduce(&self, op: $crate::Reduction, dims: &[isize]) -> $crate::Result<Self> {
+            let dims = $crate::shape::resolve_dims(op.name(), dims, self.rank())?;
+            let kept = (0..self.rank()).filter(|dim| !dims.contains(dim));
+            self.reduced(op, &dims, &kept.map(|dim| self.shape()[dim]).collect::<$crate::shape::Dims>())
+        }
+
+        /// Reduces each of `dims` to size 1.
+        pub fn reduce_keepdim(&self, op: $crate::Reduction, dims: &[isize]) -> $crate::Result<Self> {
+            let dims = $crate::shape::resolve_dims(op.name(), dims, self.rank())?;
+            self.reduced(op, &dims, &$crate::shape::with_ones(self.shape(), &dims))
+        }
+
+        fn reduce_all(&self, op: $crate::Reduction) -> $crate::Result<Self> {
+            self.reduced(op, &(0..self.rank()).collect::<$crate::shape::Dims>(), &[])
+        }
+
+        /// Undoes broadcasting: sums over the dims that expanding `shape` to this one would repeat.
+        pub fn sum_to_shape(&self, shape: &[usize]) -> $crate::Result<Self> {
+            let repeated = $crate::shape::repeated_dims("sum_to_shape", shape, self.shape())?;
+            self.reduced($crate::Reduction::Sum, &repeated, shape)
         }
     };
 

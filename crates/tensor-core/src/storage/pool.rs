@@ -38,17 +38,24 @@ pub fn empty_cache() {
     shared().idle = Shelves::new();
 }
 
+/// A thread keeps its scratch space apart: a block that held a tensor may lie in another core's cache.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Values,
+    Scratch,
+}
+
 /// A block of at least `bytes`, or `None` if the system has none.
-pub fn take(bytes: usize) -> Option<Block> {
+pub fn take(bytes: usize, purpose: Purpose) -> Option<Block> {
     if are_exact() {
         return Block::allocate(bytes);
     }
     let size = block_size(bytes)?;
-    let local = LOCAL.try_with(|local| local.borrow_mut().0.pop(size));
+    let local = LOCAL.try_with(|local| local.borrow_mut().0[purpose as usize].pop(size));
     local.ok().flatten().or_else(|| shared().take(size))
 }
 
-pub fn give_back(block: Block) {
+pub fn give_back(block: Block, purpose: Purpose) {
     if are_exact() {
         return drop(block);
     }
@@ -56,11 +63,11 @@ pub fn give_back(block: Block) {
     // This fails only while the thread is exiting.
     let _ = LOCAL.try_with(|local| {
         let shelves = &mut local.borrow_mut().0;
-        let fits = |block: &mut Block| {
-            block.size() <= LARGEST_LOCAL_BLOCK && shelves.bytes + block.size() <= LOCAL_BYTES
-        };
+        let kept = shelves[0].bytes + shelves[1].bytes;
+        let fits =
+            |block: &mut Block| block.size() <= LARGEST_LOCAL_BLOCK && kept + block.size() <= LOCAL_BYTES;
         if let Some(block) = block.take_if(fits) {
-            shelves.push(block);
+            shelves[purpose as usize].push(block);
         }
     });
     if let Some(block) = block {
@@ -71,7 +78,8 @@ pub fn give_back(block: Block) {
 /// Rounds up to one of four sizes between each power of two and the next.
 fn block_size(bytes: usize) -> Option<usize> {
     let bytes = bytes.max(SMALLEST_BLOCK);
-    bytes.checked_next_multiple_of(1 << (bytes.ilog2() - 2))
+    let below_step = (1 << (bytes.ilog2() - 2)) - 1;
+    Some(bytes.checked_add(below_step)? & !below_step)
 }
 
 /// Idle blocks, by size.
@@ -91,6 +99,7 @@ impl Shelves {
         4 * power + (size >> (power - 2)) % 4
     }
 
+    #[inline]
     fn push(&mut self, block: Block) {
         let index = Self::index(block.size());
         if self.by_size.len() <= index {
@@ -108,11 +117,12 @@ impl Shelves {
 }
 
 #[derive(Default)]
-struct Local(Shelves);
+struct Local([Shelves; 2]);
 
 impl Drop for Local {
     fn drop(&mut self) {
-        self.0.by_size.drain(..).flatten().for_each(|block| shared().give_back(block));
+        let blocks = self.0.iter_mut().flat_map(|shelves| shelves.by_size.drain(..).flatten());
+        blocks.for_each(|block| shared().give_back(block));
     }
 }
 
@@ -126,7 +136,7 @@ struct Shared {
     sizes_by_age: Vec<usize>,
 }
 
-thread_local!(static LOCAL: RefCell<Local> = const { RefCell::new(Local(Shelves::new())) });
+thread_local!(static LOCAL: RefCell<Local> = const { RefCell::new(Local([Shelves::new(), Shelves::new()])) });
 
 fn shared() -> MutexGuard<'static, Shared> {
     static SHARED: Mutex<Shared> = Mutex::new(Shared {
@@ -140,6 +150,7 @@ fn shared() -> MutexGuard<'static, Shared> {
 }
 
 impl Shared {
+    #[inline(never)]
     fn take(&mut self, size: usize) -> Option<Block> {
         self.sizes_by_age.retain(|&other| other != size);
         self.sizes_by_age.push(size);

@@ -4,6 +4,7 @@
 //! thread-locals stay on their thread. Workers spin between the ops of a step and sleep when the
 //! program is idle. A caller that finds the team busy does the whole job itself.
 
+mod distance;
 mod team;
 
 use std::mem::ManuallyDrop;
@@ -13,6 +14,7 @@ use std::thread;
 
 use smallvec::SmallVec;
 
+pub(crate) use distance::distance;
 use team::MAX_THREADS;
 
 /// Zero until the first use.

@@ -7,16 +7,20 @@ use std::any::Any;
 use std::cell::{Cell, UnsafeCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize};
 use std::sync::{Mutex, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
+
+use crate::cpu::prefetch;
 
 pub const MAX_THREADS: usize = 256;
 /// How long a thread spins before it sleeps.
 const STAY_AWAKE: Duration = Duration::from_micros(500);
 /// A waiting thread offers its core to others this often, in case the machine is oversubscribed.
 const SPINS_BEFORE_YIELD: u32 = 1024;
+/// How much of the leader's stack a worker asks for at once.
+const FRAME_BYTES: usize = 768;
 
 type Task<'a> = dyn Fn(usize) + Sync + 'a;
 
@@ -43,7 +47,9 @@ pub fn run(tasks: usize, threads: usize, task: &Task<'_>) {
     let task = unsafe { std::mem::transmute::<&Task<'_>, &'static Task<'static>>(task) };
     let job = Job { task, tasks, threads: threads.min(workers.len() + 1) };
 
-    (0..job.threads).for_each(|seat| DESKS[seat].next.store(job.share_start(seat), Relaxed));
+    if job.has_tasks_to_spare() {
+        (0..job.threads).for_each(|seat| DESKS[seat].next.store(job.share_start(seat), Relaxed));
+    }
     for seat in 1..job.threads {
         DESKS[seat].offer(job);
         // A worker that is just dozing off may be missed. Its share is then done here, this once.
@@ -109,13 +115,17 @@ struct Job {
 
 impl Job {
     fn share_start(self, seat: usize) -> usize {
-        (seat as u128 * self.tasks as u128 / self.threads as u128) as usize
+        self.tasks / self.threads * seat + self.tasks % self.threads * seat / self.threads
+    }
+
+    fn has_tasks_to_spare(self) -> bool {
+        self.tasks >= 4 * self.threads
     }
 
     /// Runs this seat's share, and then helps with the others if they have tasks to spare.
     fn work(self, seat: usize) {
         self.work_through(seat);
-        if self.tasks >= 4 * self.threads {
+        if self.has_tasks_to_spare() {
             (seat + 1..self.threads).chain(0..seat).for_each(|other| self.work_through(other));
         }
     }
@@ -125,6 +135,9 @@ impl Job {
         let (next, end) = (&DESKS[seat].next, self.share_start(seat + 1));
         IN_JOB.set(true);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
+            if !self.has_tasks_to_spare() {
+                return (self.share_start(seat)..end).for_each(self.task);
+            }
             let mut index = next.load(Relaxed);
             while index < end {
                 index = next.fetch_add(1, Relaxed);
@@ -148,6 +161,8 @@ struct Desk {
     job: UnsafeCell<Option<Job>>,
     /// The next task of this desk's share.
     next: AtomicUsize,
+    /// Where the task lies on the leader's stack.
+    frame: AtomicPtr<u8>,
 }
 
 // SAFETY: the leader writes `job` only while the desk is idle, and the worker reads it only while working.
@@ -159,16 +174,28 @@ impl Desk {
     const WORKING: u8 = 2;
 
     const fn new() -> Self {
-        Self { state: AtomicU8::new(Self::IDLE), job: UnsafeCell::new(None), next: AtomicUsize::new(0) }
+        Self {
+            state: AtomicU8::new(Self::IDLE),
+            job: UnsafeCell::new(None),
+            next: AtomicUsize::new(0),
+            frame: AtomicPtr::new(std::ptr::null_mut()),
+        }
     }
 
     fn offer(&self, job: Job) {
         // SAFETY: the caller leads the team, and each job leaves every desk idle.
         unsafe { *self.job.get() = Some(job) };
+        self.frame.store(std::ptr::from_ref(job.task).cast::<u8>().cast_mut(), Relaxed);
         self.state.store(Self::OFFERED, Release);
     }
 
     fn work_if_offered(&self, seat: usize) -> bool {
+        if self.state.load(Relaxed) != Self::OFFERED {
+            return false;
+        }
+        // What a task captures lies just above it. Following its pointers would fetch one line at a time.
+        let frame = self.frame.load(Relaxed);
+        (0..FRAME_BYTES).step_by(64).for_each(|offset| prefetch(frame.wrapping_add(offset)));
         if !self.claim(Self::WORKING) {
             return false;
         }

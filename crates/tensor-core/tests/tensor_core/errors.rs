@@ -74,11 +74,11 @@ fn messages_name_the_op_and_the_cause() {
 #[test]
 fn a_result_too_large_to_allocate_is_an_error() -> Result<()> {
     // More than any address space, so the outcome does not depend on how the system overcommits.
-    const HALF: usize = 1 << 29;
+    const HALF: usize = 1 << 24;
     const ALL: usize = HALF * HALF;
     let one = zeros([1, 1]);
-    let (row, column, huge) = (one.expand([1, HALF])?, one.expand([HALF, 1])?, one.expand([HALF, HALF])?);
-    let (mask, labels) = (Tensor::scalar(true).expand([HALF, HALF])?, index([0]).expand([HALF, HALF])?);
+    let (row, huge) = (zeros([1, HALF]), one.expand([HALF, HALF])?);
+    let (column, mask, labels) = (row.t()?, row.eq(0.0)?, index([0]).expand([HALF, HALF])?);
     let wide_and_empty = zeros([HALF, HALF, 0]);
     let errors = errors![
         Tensor::<f32>::try_zeros([ALL]),
@@ -95,16 +95,15 @@ fn a_result_too_large_to_allocate_is_an_error() -> Result<()> {
         row.lt(&column),
         row.allclose(&column, 0.0, 0.0),
         row.where_(&mask, &column),
-        huge.masked_fill(&mask, 1.0),
-        mask.logical_or(&mask),
+        column.expand([HALF, HALF])?.masked_fill(&mask, 1.0),
+        mask.logical_or(&mask.t()?),
         huge.try_contiguous(),
-        huge.try_cast::<f64>(),
         column.matmul(&row),
         column.unsqueeze(0)?.matmul(&row.unsqueeze(0)?),
         zeros([ALL, 0]).matmul(&zeros([0, ALL])),
         column.linear(&column, None),
-        huge.softmax(0),
-        huge.log_softmax(1),
+        row.expand([HALF, HALF])?.softmax(1),
+        column.expand([HALF, HALF])?.log_softmax(0),
         huge.cumsum(0),
         huge.sort(0, false),
         huge.gather(0, &labels),

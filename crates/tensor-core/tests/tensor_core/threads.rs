@@ -40,6 +40,9 @@ fn results<T: Float>() -> Result<Vec<Tensor<f64>>> {
         x.t()?.matmul(&x.select(1, 0)?)?,
         scattered.t()?.matmul(&scattered)?,
         long.matmul(&long)?,
+        x.select(0, 0)?.matmul(&x.narrow(0, 0, 33)?.t()?)?,
+        x.relu().matmul(&x.t()?)?,
+        x.relu().t()?.matmul(&x)?,
         stack.matmul(&stack.t()?)?,
         x.expand([9, 301, 403])?.narrow(1, 0, 80)?.matmul(&x.t()?.narrow(1, 0, 80)?.unsqueeze(0)?)?,
     ];
@@ -55,7 +58,8 @@ fn results<T: Float>() -> Result<Vec<Tensor<f64>>> {
 /// A convolution gives the threads either its tasks or its products, by how many of each there are.
 fn image_results<T: Float>() -> Result<Vec<Tensor<T>>> {
     let (window, mut results) = (Window { padding: [[1; 2]; 2], ..Window::default() }, Vec::new());
-    let sizes = [(1, 48, 48, 1), (5, 16, 32, 1), (40, 1, 16, 1), (21, 12, 6, 3), (21, 24, 24, 24)];
+    let sizes =
+        [(1, 48, 48, 1), (5, 16, 32, 1), (40, 1, 16, 1), (21, 12, 6, 3), (21, 12, 18, 3), (21, 24, 24, 24)];
     for (batch, channels, filters, groups) in sizes {
         let (x, weight) =
             (Tensor::randn([batch, channels, 15, 16]), Tensor::randn([filters, channels / groups, 3, 3]));
@@ -76,8 +80,8 @@ fn sequence_results<T: Float>() -> Result<Vec<Tensor<T>>> {
     // Many heads are a task each, and one long head is cut up inside.
     for shape in [[3, 4, 40, 16], [1, 1, 700, 64]] {
         let settings = AttentionSettings { is_causal: true, dropout: 0.1, scale: None };
-        let attention = Attention::new([shape; 3].map(Tensor::randn), &[], settings)?;
-        let output = attention.output()?;
+        let mut attention = Attention::new([shape; 3].map(Tensor::randn), &[], settings)?;
+        let output = attention.output(true)?;
         results.extend(attention.gradients(&output, false)?);
         results.push(output);
     }

@@ -5,6 +5,7 @@
 
 mod depthwise;
 mod patches;
+mod planar;
 
 use std::ops::Range;
 
@@ -28,6 +29,9 @@ pub fn output<T: Scalar>(
     bias: Option<&[T]>,
     output: &mut [T],
 ) {
+    if let Some(planes) = &conv.planes {
+        return planar::output(conv, planes, [input, weight], bias, output);
+    }
     let chunk = conv.chunk_pixels::<T>();
     let chunks = (0..).step_by(chunk).zip(output.chunks_mut(chunk * conv.filters));
     outer_or_inner(conv.pixels().div_ceil(chunk), chunks, |(first, output)| {
@@ -52,6 +56,9 @@ pub fn output<T: Scalar>(
 
 /// Patches overlap, so a task owns whole images.
 pub fn input<T: Scalar>(conv: &Convolution, output: &[T], weight: &[T], input: &mut [T]) {
+    if let Some(planes) = &conv.planes {
+        return planar::input(conv, planes, [output, weight], input);
+    }
     if input.is_empty() {
         return;
     }
@@ -77,15 +84,15 @@ pub fn input<T: Scalar>(conv: &Convolution, output: &[T], weight: &[T], input: &
 }
 
 pub fn weight<T: Scalar>(conv: &Convolution, input: &[T], output: &[T], weight: &mut [T]) -> Result<()> {
-    let (chunk, total) = (conv.chunk_pixels::<T>(), conv.pixels());
-    let most_parts = (PARTS_BYTES / size_of_val(weight)).clamp(1, MAX_PARTS);
-    // A power of two shares out evenly. One part leaves the threads to the products.
-    let parts = 1 << most_parts.min(total.div_ceil(chunk)).max(1).ilog2();
-    let part_pixels = (0..parts).map(|part| part * total / parts..(part + 1) * total / parts);
+    if let Some(planes) = &conv.planes {
+        return planar::weight(conv, planes, [input, output], weight);
+    }
+    let chunk = conv.chunk_pixels::<T>();
+    let parts = conv.weight_parts::<T>(chunk);
     sum_over_tasks(
         output.len().saturating_mul(conv.patch_len()) / 4,
-        part_pixels,
-        parts,
+        parts.clone(),
+        parts.len(),
         weight,
         |part, sums| {
             if conv.is_depthwise() {
@@ -124,6 +131,15 @@ impl Convolution {
     /// The output pixels of the whole batch.
     fn pixels(&self) -> usize {
         self.batch * self.axes[0].outputs * self.axes[1].outputs
+    }
+
+    /// The pixels of each partial sum of the weight's gradient: about `least` or more.
+    fn weight_parts<T>(&self, least: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
+        let (total, bytes) = (self.pixels(), self.patch_len() * self.filters * size_of::<T>());
+        let most = (PARTS_BYTES / bytes).clamp(1, MAX_PARTS);
+        // A power of two shares out evenly. One part leaves the threads to the products.
+        let parts: usize = 1 << most.min(total.div_ceil(least)).max(1).ilog2();
+        (0..parts).map(move |part| part * total / parts..(part + 1) * total / parts)
     }
 
     /// The inputs that one filter reads for one pixel.

@@ -3,7 +3,7 @@
 use super::{Addend, Matrix, MatrixMut, TASK_WORK, multiply};
 use crate::cpu::reduce::fold_middle;
 use crate::cpu::simd::Scalar;
-use crate::cpu::tasks::{ELEMENT_WORK, share};
+use crate::cpu::tasks::{ELEMENT_WORK, net_of_distance, share};
 use crate::cpu::walk::Walk;
 use crate::kernels::Fold;
 use crate::layout::Layout;
@@ -53,15 +53,20 @@ fn single<T: Scalar>(a: Matrix<'_, T>, b: Matrix<'_, T>, addend: Addend<'_, T>, 
         return Ok(());
     }
     let mut partial = Buffer::recycled(parts * out.len())?;
-    for_each_product(&mut partial, out.len(), out.len() * (depth / parts), |part, sums| {
-        let terms = part * depth / parts..(part + 1) * depth / parts;
-        multiply(
-            a.block(0..rows, terms.clone()),
-            b.block(terms, 0..columns),
-            Addend::Nothing,
-            MatrixMut::row_major(sums, shape),
-        );
-    });
+    for_each_product(
+        &mut partial,
+        out.len(),
+        rows.max(ELEMENT_WORK) * columns.max(ELEMENT_WORK) * (depth / parts),
+        |part, sums| {
+            let terms = part * depth / parts..(part + 1) * depth / parts;
+            multiply(
+                a.block(0..rows, terms.clone()),
+                b.block(terms, 0..columns),
+                Addend::Nothing,
+                MatrixMut::row_major(sums, shape),
+            );
+        },
+    );
     fold_middle(Fold::Sum, &partial, parts, out.len(), out)?;
     if let Addend::Bias(bias) = addend {
         MatrixMut::row_major(out, shape).add_to_rows(bias);
@@ -79,7 +84,7 @@ fn parts_of_sum<T: Scalar>(a: &Matrix<'_, T>, b: &Matrix<'_, T>) -> usize {
     let is_over_batch = a.row_stride == 1 && b.column_stride == 1 && depth >= 128;
     let is_small =
         size <= depth.saturating_mul(a.rows + b.columns) / 2 && depth * (a.rows + b.columns) >= 8192;
-    if !(is_small && (is_over_batch || depth >= 1 << 15)) {
+    if !(is_small && (is_over_batch || depth >= 1 << 14)) {
         return 1;
     }
     1 << (depth / 256).clamp(2, 16).min(PARTS_BYTES / (size * size_of::<T>())).max(1).ilog2()
@@ -99,12 +104,14 @@ fn for_each_product<T: Scalar>(
     }
     let per_task = (4 * TASK_WORK).div_ceil(work).min(count.div_ceil(2));
     let tasks = (0..).step_by(per_task).zip(out.chunks_mut(per_task * size));
-    share(count.saturating_mul(work.max(size * ELEMENT_WORK)) / ELEMENT_WORK, tasks, |(first, out)| {
+    let gain = net_of_distance(count.saturating_mul(work.max(size * ELEMENT_WORK)));
+    share(gain / ELEMENT_WORK, tasks, |(first, out)| {
         (first..).zip(out.chunks_mut(size)).for_each(|(number, out)| product(number, out));
     });
 }
 
 /// The last two dims of `x`, starting at `offset` in its storage.
+#[inline]
 pub fn matrix_at<T: Scalar>(x: &Tensor<T>, offset: usize) -> Matrix<'_, T> {
     let last_two = |dims: &[usize]| *dims.last_chunk().expect("a matrix has two dims");
     Matrix::strided(x.storage().get(offset..).unwrap_or_default(), last_two(x.shape()), last_two(x.strides()))

@@ -5,12 +5,17 @@
 use fearless_simd::prelude::*;
 
 use super::{Addend, Matrix, Product};
+use crate::cpu::blocks::Block;
 use crate::cpu::simd::{Scalar, Vector, load};
+use crate::kernels::Fold;
 
 /// Shorter sums would spend their time adding up lanes.
 pub const MIN_DEPTH: usize = 16;
+/// Starting afresh this often keeps long sums accurate.
+const SEGMENT: usize = 4096;
 
-pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>) {
+/// `is_single` says that the whole product, and not just this thread's part, is one dot product.
+pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, is_single: bool) {
     let is_wide = a.rows <= b.columns;
     let (few, many) = if is_wide { (a, b.transposed()) } else { (b.transposed(), a) };
     let mut finish = |of_few: usize, of_many: usize, dot: T| {
@@ -22,12 +27,30 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>) {
             Addend::Output => dot + *out,
         };
     };
+    if is_single {
+        let vectors = [few, many].map(|matrix| matrix.row(0).expect("it is contiguous"));
+        return finish(0, 0, vectorized!(|_| dot(vectors)));
+    }
     vectorized!(|simd| match few.rows {
-        1 if many.rows == 1 => all_pairs::<T, _, 1, 1>(simd, few, many, &mut finish),
         1 => all_pairs::<T, _, 1, 8>(simd, few, many, &mut finish),
         3 => all_pairs::<T, _, 3, 3>(simd, few, many, &mut finish),
         _ => all_pairs::<T, _, 2, 4>(simd, few, many, &mut finish),
     });
+}
+
+/// Two vectors, in enough sums that none waits for its last step.
+#[inline(always)]
+fn dot<T: Scalar>([a, b]: [&[T]; 2]) -> T {
+    let mut total = T::zero();
+    for (a, b) in a.chunks(SEGMENT).zip(b.chunks(SEGMENT)) {
+        let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
+        let mut sums = Block([T::zero(); 32]);
+        for (&a, &b) in a_blocks.iter().zip(b_blocks) {
+            sums = sums + Block(a) * Block(b);
+        }
+        total += a_rest.iter().zip(b_rest).fold(Fold::Sum.row(&sums.0), |sum, (&a, &b)| sum + a * b);
+    }
+    total
 }
 
 /// Passes `finish` the dot product of each row of `few` with each row of `many`.
@@ -63,8 +86,6 @@ unsafe fn tile<T: Scalar, S: Simd, const FEW: usize, const MANY: usize>(
     right: [*const T; MANY],
     len: usize,
 ) -> [[T; MANY]; FEW] {
-    /// Starting afresh this often keeps long sums accurate.
-    const SEGMENT: usize = 4096;
     let lanes = Vector::<T, S>::LEN;
     let body = len / lanes * lanes;
     let mut dots = [[T::zero(); MANY]; FEW];

@@ -17,6 +17,7 @@ pub struct Matrix<'a, T> {
 }
 
 impl<'a, T: Copy> Matrix<'a, T> {
+    #[inline]
     pub fn strided(values: &'a [T], shape @ [rows, columns]: [usize; 2], strides: [usize; 2]) -> Self {
         assert_fits(values.len(), shape, strides);
         // A dim of size 1 counts as contiguous, whatever its stride.
@@ -39,6 +40,14 @@ impl<'a, T: Copy> Matrix<'a, T> {
         assert!(rows.end <= self.rows && columns.end <= self.columns);
         let start = SharedPtr(self.at(rows.start, columns.start).cast_mut());
         Self { start, rows: rows.len(), columns: columns.len(), ..self }
+    }
+
+    /// `None` unless the rows are contiguous.
+    pub(super) fn row(self, row: usize) -> Option<&'a [T]> {
+        assert!(row < self.rows && self.columns > 0);
+        // SAFETY: the row is in bounds.
+        (self.column_stride == 1)
+            .then(|| unsafe { std::slice::from_raw_parts(self.at(row, 0), self.columns) })
     }
 
     #[inline(always)]
@@ -130,6 +139,7 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
 }
 
 /// Expanded views can have sizes whose products would wrap round in a release build.
+#[inline]
 fn assert_fits(len: usize, shape: [usize; 2], strides: [usize; 2]) {
     let reach = |dim: usize| (shape[dim] - 1).saturating_mul(strides[dim]);
     let is_empty = shape[0] == 0 || shape[1] == 0;

@@ -8,6 +8,7 @@ mod dots;
 mod general;
 mod matrix;
 mod panels;
+mod sparse;
 mod tile;
 
 use std::ops::Range;
@@ -18,7 +19,7 @@ pub use panels::Packed;
 use smallvec::{SmallVec, smallvec};
 
 use super::simd::Scalar;
-use super::tasks::{ELEMENT_WORK, is_worth_sharing};
+use super::tasks::{ELEMENT_WORK, is_worth_sharing, net_of_distance};
 use crate::threads::{available_threads, parallel_each};
 
 /// The fewest multiply-adds in a task.
@@ -55,9 +56,17 @@ struct Product<'a, T> {
 
 #[derive(Clone, Copy)]
 enum Kernel {
-    Dots,
+    Dots { is_single: bool },
     Tiles { depth: usize },
+    Sparse { depth: usize },
     General,
+}
+
+impl Kernel {
+    /// Threads get multiples of this many columns.
+    fn column_unit<T: Scalar>(self) -> usize {
+        if matches!(self, Self::Sparse { .. }) { sparse::width::<T>() } else { 16 }
+    }
 }
 
 /// `out = a × b + addend`. Inside a task it stays on that task's thread.
@@ -73,11 +82,14 @@ pub fn multiply<T: Scalar>(a: Matrix<'_, T>, b: Matrix<'_, T>, addend: Addend<'_
         product = Product { a: b.transposed(), b: a.transposed(), addend, out: product.out.column_as_row() };
     }
     let kernel = product.kernel();
-    let threads = available_threads().min(product.work() / TASK_WORK);
-    if threads < 2 || !is_worth_sharing(product.work()) {
+    let work = product.work();
+    let threads = if work < 2 * TASK_WORK { 1 } else { available_threads().min(work / TASK_WORK) };
+    // A thread of a thin product reads little but its own part of the larger operand.
+    let gain = || if matches!(kernel, Kernel::Dots { .. }) { work } else { net_of_distance(work) };
+    if threads < 2 || !is_worth_sharing(gain()) {
         return product.run(kernel);
     }
-    parallel_each(product.split(threads), move |part| part.run(kernel));
+    parallel_each(product.split(threads, kernel.column_unit::<T>()), move |part| part.run(kernel));
 }
 
 impl<T: Scalar> Product<'_, T> {
@@ -95,58 +107,80 @@ impl<T: Scalar> Product<'_, T> {
         let is_scattered = |matrix: &Matrix<'_, T>| matrix.row_stride > 1 && matrix.column_stride > 1;
         let is_thin = a.rows.min(b.columns) <= THIN;
         if is_thin && a.column_stride == 1 && b.row_stride == 1 && a.columns >= dots::MIN_DEPTH {
-            Kernel::Dots
+            Kernel::Dots { is_single: a.rows == 1 && b.columns == 1 }
         } else if !is_thin
             && self.work() >= 4 * TASK_WORK
             && (is_scattered(a) || is_scattered(b) || !tile::is_tuned())
         {
             Kernel::General
+        } else if sparse::is_worthwhile(*a, *b) {
+            Kernel::Sparse { depth: panels::depth(a, b) }
         } else {
             Kernel::Tiles { depth: panels::depth(a, b) }
         }
     }
 
+    #[inline]
     fn run(self, kernel: Kernel) {
         match kernel {
-            Kernel::Dots => dots::multiply(self),
+            Kernel::Dots { is_single } => dots::multiply(self, is_single),
             Kernel::Tiles { depth } => panels::multiply(self, depth),
+            Kernel::Sparse { depth } => {
+                let whole_blocks = self.b.columns - self.b.columns % sparse::width::<T>();
+                let [blocks, rest] = self.split_columns(whole_blocks);
+                if blocks.b.columns > 0 {
+                    sparse::multiply(blocks, depth);
+                }
+                if rest.b.columns > 0 {
+                    panels::multiply(rest, depth);
+                }
+            }
             Kernel::General => general::multiply(self),
         }
     }
 
     /// Up to `count` parts of about equal work.
-    fn split(self, count: usize) -> SmallVec<[Self; 2]> {
-        let Self { a, b, addend, out } = self;
-        let (rows, columns, depth) = (a.rows, b.columns, a.columns);
+    fn split(self, count: usize, column_unit: usize) -> SmallVec<[Self; 2]> {
+        if count == 1 {
+            return smallvec![self];
+        }
+        let (rows, columns, depth) = (self.a.rows, self.b.columns, self.a.columns);
         // Zero means no cut. Rounding can also reach the far edge, which would leave an empty part.
         let share = |size: usize, unit: usize| (size * (count / 2) / count + unit / 2) / unit * unit % size;
-        let (row, column) = (share(rows, 2), share(columns, 16));
+        let (row, column) = (share(rows, 2), share(columns, column_unit));
         // A transposed `a` makes a weight gradient. Cutting its rows gives each thread the weights
         // that it reads in the forward product and writes in the update.
-        let is_weight_gradient = a.column_stride != 1 && rows >= 32;
+        let is_weight_gradient = self.a.column_stride != 1 && rows >= 32;
         // Otherwise, cutting columns is for when each thread can read all of `a` more cheaply than all of `b`.
         let by_columns = row == 0 || (!is_weight_gradient && depth * columns > rows * (depth + columns / 2));
-        let [first, second] = if column > 0 && by_columns {
-            let [left, right] = out.split_columns(column);
-            [(0..column, left), (column..columns, right)].map(|(part, out)| Self {
-                a,
-                b: b.block(0..depth, part.clone()),
-                addend: addend.columns(part),
-                out,
-            })
-        } else if row > 0 {
-            let [top, bottom] = out.split_rows(row);
-            [(0..row, top), (row..rows, bottom)].map(|(part, out)| Self {
-                a: a.block(part, 0..depth),
-                b,
-                addend,
-                out,
-            })
-        } else {
-            return smallvec![Self { a, b, addend, out }];
+        // A unit that is large beside the columns can leave the parts uneven.
+        let is_even = row == 0 || (column * count).abs_diff(columns * (count / 2)) <= columns * count / 16;
+        let [first, second] = match (row, column) {
+            (_, 1..) if by_columns && is_even => self.split_columns(column),
+            (1.., _) => self.split_rows(row),
+            _ => return smallvec![self],
         };
-        let mut parts = first.split(count / 2);
-        parts.extend(second.split(count - count / 2));
+        let mut parts = first.split(count / 2, column_unit);
+        parts.extend(second.split(count - count / 2, column_unit));
         parts
+    }
+
+    fn split_rows(self, row: usize) -> [Self; 2] {
+        let Self { a, b, addend, out } = self;
+        let [top, bottom] = out.split_rows(row);
+        let part = |rows, out| Self { a: a.block(rows, 0..a.columns), b, addend, out };
+        [part(0..row, top), part(row..a.rows, bottom)]
+    }
+
+    fn split_columns(self, column: usize) -> [Self; 2] {
+        let Self { a, b, addend, out } = self;
+        let [left, right] = out.split_columns(column);
+        let part = |columns: Range<usize>, out| Self {
+            a,
+            b: b.block(0..b.rows, columns.clone()),
+            addend: addend.columns(columns),
+            out,
+        };
+        [part(0..column, left), part(column..b.columns, right)]
     }
 }

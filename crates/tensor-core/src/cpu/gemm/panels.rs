@@ -2,16 +2,15 @@
 //!
 //! Operands that are small, or used by few tiles, are read where they lie.
 
-use std::ops::Range;
-
 use fearless_simd::prelude::*;
 
 use super::tile::{self, Finish, Panels, ROWS};
 use super::{Addend, Matrix, MatrixMut, Product};
+use crate::Result;
 use crate::cpu::copy::transpose;
 use crate::cpu::simd::{Scalar, Vector, copy_block, copy_part, load, store};
+use crate::cpu::tasks::pieces;
 use crate::storage::Buffer;
-use crate::{Result, or_panic};
 
 /// The most of a row of `a` that a tile sums before it stores. A strip then takes a third of a
 /// small first-level cache.
@@ -28,7 +27,8 @@ pub fn depth<T: Scalar>(a: &Matrix<'_, T>, b: &Matrix<'_, T>) -> usize {
     // One strip reads `b` once, from memory: a few rows at a time is what the prefetcher follows.
     let is_streamed = a.rows <= ROWS && b.column_stride == 1 && b.columns * size_of::<T>() >= 1024;
     let most = if is_streamed { 16 } else { DEPTH_BYTES / size_of::<T>() };
-    a.columns.div_ceil(a.columns.div_ceil(most).max(1)).next_multiple_of(4).max(4)
+    let even = if a.columns <= most { a.columns } else { a.columns.div_ceil(a.columns.div_ceil(most)) };
+    even.next_multiple_of(4).max(4)
 }
 
 pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, depth: usize) {
@@ -38,14 +38,19 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
         depth.min(terms) * matrix.row_stride.max(matrix.columns) * size_of::<T>() <= NEAR_BYTES
     };
     let reads_in_place = b.column_stride == 1 && (a.rows <= 2 * ROWS || is_near(b));
-    let in_place_columns = if reads_in_place { b.columns / lanes * lanes } else { 0 };
+    let in_place_columns = if reads_in_place { b.columns & !(lanes - 1) } else { 0 };
     let packs_a =
         a.column_stride != 1 && a.row_stride == 1 && b.columns > 2 * width && !is_near(a.transposed());
+    if in_place_columns == b.columns && terms <= depth && !packs_a {
+        let panels = Panels::in_place(b, width);
+        // SAFETY: the rows of `b` are whole vectors.
+        return unsafe { tile::multiply(a, panels, Finish::of(addend, &(0..terms), terms), out) };
+    }
 
     let blocks = (b.columns * depth * size_of::<T>()).div_ceil(BLOCK_BYTES);
     let block_columns = b.columns.div_ceil(blocks).next_multiple_of(width);
     let block_rows = if packs_a { a.rows.min(PACKED_ROWS) } else { a.rows };
-    let scratch = |is_needed: bool, len: usize| is_needed.then(|| or_panic(Buffer::<T>::recycled(len)));
+    let scratch = |is_needed: bool, len: usize| is_needed.then(|| Buffer::<T>::scratch(len));
     let mut b_scratch = scratch(in_place_columns < b.columns, depth * block_columns);
     let mut a_scratch = scratch(packs_a, depth * block_rows.next_multiple_of(ROWS));
 
@@ -61,7 +66,7 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
                 let block = b.block(span.clone(), columns.clone());
                 let panels = match &mut b_scratch {
                     Some(scratch) if columns.start >= in_place_columns => pack(block, width, scratch),
-                    _ => Panels { start: block.at(0, 0), row_stride: b.row_stride, panel_stride: width },
+                    _ => Panels::in_place(block, width),
                 };
                 let out = out.block(rows.clone(), columns);
                 // SAFETY: packed panels are padded, and those read in place are whole vectors.
@@ -74,13 +79,6 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
             }
         }
     }
-}
-
-/// `whole` in pieces of at most `len`.
-#[inline(always)]
-fn pieces(whole: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
-    let starts = std::iter::successors(Some(whole.start), move |start| Some(start + len));
-    starts.take_while(move |&start| start < whole.end).map(move |start| start..whole.end.min(start + len))
 }
 
 /// [`tile::multiply`] for a left operand from [`pack_strips`].
@@ -153,7 +151,7 @@ impl<T: Scalar> Packed<T> {
 }
 
 /// Copies `matrix` into row-major panels of `width` columns, padded with zeros.
-fn pack<T: Scalar>(matrix: Matrix<'_, T>, width: usize, scratch: &mut [T]) -> Panels<T> {
+pub fn pack<T: Scalar>(matrix: Matrix<'_, T>, width: usize, scratch: &mut [T]) -> Panels<T> {
     let panel_stride = matrix.rows.strict_mul(width);
     let packed = &mut scratch[..matrix.columns.div_ceil(width).strict_mul(panel_stride)];
     if !matrix.columns.is_multiple_of(width) {

@@ -37,6 +37,13 @@ pub struct Panels<T> {
     pub panel_stride: usize,
 }
 
+impl<T: Copy> Panels<T> {
+    /// A matrix with contiguous rows, where it lies.
+    pub fn in_place(matrix: Matrix<'_, T>, width: usize) -> Self {
+        Self { start: matrix.at(0, 0), row_stride: matrix.row_stride, panel_stride: width }
+    }
+}
+
 /// What to add to a tile's sums.
 #[derive(Clone, Copy)]
 pub struct Finish<'a, T> {
@@ -167,9 +174,12 @@ unsafe fn sums<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
 }
 
 /// Stores a tile at a corner of `out`, leaving out what sticks out.
+///
+/// # Safety
+/// `out` must have the tile's rows, and a column for each vector to start in.
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "indices keep the tile in registers")]
-unsafe fn write<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
+pub unsafe fn write<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
     simd: S,
     sums: [[Vector<T, S>; WIDTH]; HEIGHT],
     finish: Finish<'_, T>,

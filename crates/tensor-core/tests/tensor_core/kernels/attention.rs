@@ -24,7 +24,7 @@ fn dropout_factors<T: Float>(
     let zeros = |length| Tensor::<T>::zeros([batch, heads, length, 1]);
     let one_hot = Tensor::eye(keys).expand([batch, heads, keys, keys])?;
     manual_seed(0);
-    let weights = Attention::new([zeros(queries), zeros(keys), one_hot], &[], settings)?.output()?;
+    let weights = Attention::new([zeros(queries), zeros(keys), one_hot], &[], settings)?.output(false)?;
     Ok(weights.gt(0.0)?.cast() / (1.0 - settings.dropout))
 }
 
@@ -51,8 +51,8 @@ fn check<T: Float>(draw: &mut Draw, dims: [[usize; 2]; 3]) -> Result<()> {
     let kept = if dropout > 0.0 { dropout_factors::<T>(scores, settings)? } else { Tensor::scalar(1.0) };
 
     manual_seed(0);
-    let attention = Attention::new([0, 1, 2].map(|input| inputs[input].clone()), &inputs[3..], settings)?;
-    let output = attention.output()?;
+    let mut attention = Attention::new([0, 1, 2].map(|input| inputs[input].clone()), &inputs[3..], settings)?;
+    let output = attention.output(!draw.one_in(4))?;
     let upstream = draw.reals(output.shape())?.0;
     let mut gradients = attention.gradients(&upstream, true)?;
     let of_scores = gradients.pop();

@@ -71,7 +71,7 @@ fn any_window_and_grouping() {
         select(&[1, 2, 3, 4, 8, 9, 17]),
         select(&[1, 2, 5, 16, 17, 33]),
     ];
-    holds(48, sizes, [check_any_window::<f32>, check_any_window::<f64>]);
+    holds(80, sizes, [check_any_window::<f32>, check_any_window::<f64>]);
 }
 
 #[test]
@@ -87,9 +87,22 @@ fn pixels_around_whole_chunks() {
         let (batch, height) = if draw.one_in(2) { (pixels, 1) } else { (1, pixels) };
         let window = Window { padding: [[1; 2], [0; 2]], ..Window::default() };
         let geometry = Geometry { image: [height, 3], kernel: [3, 3], window };
-        check_products::<T>(draw, geometry, Sizes { batch, groups: 1, channels: 16, filters: 1 })
+        check_products::<T>(draw, geometry, Sizes { batch, groups: 1, channels: 16, filters: 5 })
     }
     holds(12, around(&[240, 480, 1920]), [check::<f32>, check::<f64>]);
+}
+
+/// Few filters take the pixels in blocks of about 1,000, and the taps in blocks of 32.
+#[test]
+fn few_filters_over_long_signals() {
+    fn check<T: Float>(draw: &mut Draw, (length, taps): (usize, usize)) -> Result<()> {
+        let window =
+            Window { padding: [[0; 2], [taps / 2; 2]], stride: [1, 1 + draw.below(2)], ..Window::default() };
+        let geometry = Geometry { image: [1, length], kernel: [1, taps], window };
+        let [batch, groups, channels, filters] = [3, 2, 2, 4].map(|most| 1 + draw.below(most));
+        check_products::<T>(draw, geometry, Sizes { batch, groups, channels, filters })
+    }
+    holds(10, (around(&[240, 1008, 2016]), around(&[2, 16, 32])), [check::<f32>, check::<f64>]);
 }
 
 #[test]

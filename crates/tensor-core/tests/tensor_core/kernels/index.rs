@@ -1,4 +1,4 @@
-use tensor_core::{Float, Result};
+use tensor_core::{Float, Result, Tensor};
 
 use super::draw::Operand;
 use super::reference::{Array, offsets};
@@ -61,6 +61,50 @@ fn scatter_add() {
 }
 
 #[test]
+fn one_index_out_of_range_is_found_wherever_it_is() {
+    fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
+        let ((x, _), dim, count) =
+            (draw.reals::<T>(&shape)?, draw.below(shape.len()), shape.iter().product());
+        if count > 0 {
+            let (place, bad) =
+                (draw.below(count), [-1, shape[dim] as i64, i64::MIN, i64::MAX][draw.below(4)]);
+            let index = Tensor::from_fn(&shape, |position| if position == place { bad } else { 0 })?;
+            for result in [x.gather(dim as isize, &index), x.scatter_add(dim as isize, &index, &x)] {
+                assert!(
+                    result.is_err_and(|error| error
+                        .to_string()
+                        .contains(&format!("index {bad} is out of range")))
+                );
+            }
+        }
+        Ok(())
+    }
+    holds(30, shapes(), [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn triangles() {
+    fn check<T: Float>(draw: &mut Draw, mut shape: Vec<usize>) -> Result<()> {
+        shape.insert(draw.below(shape.len() + 1), 1 + draw.below(5));
+        let ((x, values), &[rows, columns]) =
+            (draw.reals::<T>(&shape)?, shape.last_chunk().expect("two dims"));
+        let diagonal = draw.below(rows + columns + 3) as isize - rows as isize - 1;
+        let kept = |keeps: fn(&isize, &isize) -> bool| {
+            let is_kept =
+                |at: usize| keeps(&((at % columns) as isize - (at / columns % rows) as isize), &diagonal);
+            Array::new(
+                &shape,
+                (0..).zip(&values.values).map(|(at, &value)| if is_kept(at) { value } else { 0.0 }),
+            )
+        };
+        kept(isize::ge).assert_equal(&x.triu(diagonal)?);
+        kept(isize::le).assert_equal(&x.tril(diagonal)?);
+        Ok(())
+    }
+    holds(40, shapes(), [check::<f32>, check::<f64>]);
+}
+
+#[test]
 fn sorting_is_stable_and_ranks_nan_highest() {
     fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
         let nan_above = if draw.one_in(2) { 0.98 } else { 1.0 };
@@ -80,7 +124,8 @@ fn sorting_is_stable_and_ranks_nan_highest() {
         });
         ranks.assert_equal(&x.argsort(dim as isize, descending)?);
         if descending && shape[dim] > 0 {
-            let k = draw.below(shape[dim] + 1);
+            let most = if draw.one_in(2) { shape[dim].min(9) } else { shape[dim] };
+            let k = draw.below(most + 1);
             ranks.along(dim, k, |line, _| line[..k].to_vec()).assert_equal(&x.topk(k, dim as isize)?.1);
             ranks.fold(dim, |line| line[0]).assert_equal(&x.argmax(dim as isize)?.unsqueeze(dim as isize)?);
         }

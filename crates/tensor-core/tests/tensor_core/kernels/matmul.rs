@@ -1,7 +1,7 @@
 //! The operands are small integers, so every product is exact whatever the order of its sums.
 
 use proptest::prelude::*;
-use tensor_core::{Float, Result};
+use tensor_core::{Float, Result, Tensor, manual_seed};
 
 use super::reference::Array;
 use super::{Draw, around, holds};
@@ -55,9 +55,46 @@ fn long_sums() {
 }
 
 #[test]
+fn dot_products() {
+    let sizes = (Just(1), around(&[16, 32, 4096, 16384, 40_000]), Just(1));
+    holds(20, sizes, [check_product::<f32>, check_product::<f64>]);
+}
+
+#[test]
 fn packed_and_threaded_products() {
     let sizes = (around(&[6, 12, 32, 48, 96]), around(&[16, 64, 256, 300]), around(&[16, 32, 64, 128, 272]));
     holds(40, sizes, [check_product::<f32>, check_product::<f64>]);
+}
+
+#[test]
+fn left_operands_that_are_mostly_zeros() {
+    fn check<T: Float>(draw: &mut Draw, (rows, depth, columns): (usize, usize, usize)) -> Result<()> {
+        let (a, a_values) =
+            draw.view::<T>(&[rows, depth], |uniform| (12.0 * uniform - 7.0).floor().max(0.0))?;
+        // Zero times an infinity is NaN, however many zeros there are.
+        let infinite_above = if draw.one_in(3) { 0.998 } else { 1.0 };
+        let (b, b_values) = draw.view::<T>(&[depth, columns], |uniform| {
+            if uniform > infinite_above { f64::INFINITY } else { (9.0 * uniform).floor() }
+        })?;
+        let (bias, bias_values) = draw.integers::<T>(&[columns], 99)?;
+        let expected = product(&a_values, &b_values).zip(&bias_values, |sum, bias| sum + bias);
+        expected.assert_equal(&a.linear(&b.t()?, Some(&bias))?);
+        Ok(())
+    }
+    let sizes = (around(&[32, 48, 256]), around(&[32, 64, 128, 520]), around(&[32, 64, 80, 128, 208]));
+    holds(30, sizes, [check::<f32>, check::<f64>]);
+}
+
+/// Blocks of whole cache lines are read where they lie.
+#[test]
+fn skipping_zeros_changes_no_sum() -> Result<()> {
+    manual_seed(0);
+    let (a, b) = (Tensor::<f32>::randn([64, 600]).relu(), Tensor::randn([600, 208]));
+    // So few rows at a time never skip.
+    let parts = a.split(16, 0)?.iter().map(|rows| rows.matmul(&b)).collect::<Result<Vec<_>>>()?;
+    let (whole, parts) = (a.matmul(&b)?, Tensor::cat(&parts, 0)?);
+    assert!(whole == parts);
+    Ok(())
 }
 
 #[test]

@@ -7,7 +7,7 @@ use tensor_core::fused::{
     Attention, AttentionSettings, Cell, Convolution, Norm, NormKind, PoolOptions, Pooling, Recurrence, Scan,
     Window,
 };
-use tensor_core::{ErrorKind, Result, Slice, Tensor};
+use tensor_core::{ErrorKind, Ranks, Result, Slice, Tensor};
 
 use super::draw::Draw;
 
@@ -115,7 +115,7 @@ fn indices(caller: &mut Caller) -> Result<()> {
         x.index_select(dim, &list),
         x.take_slice(dim, Slice { start, len, step }),
         x.spread_slice(dim, Slice { start, len, step }, 3 * size, 0.0),
-        x.ranks("topk", dim, len, true).and_then(|ranks| x.gather(dim, &ranks)),
+        x.ranks("topk", dim, Ranks::Largest(len)).and_then(|ranks| x.gather(dim, &ranks)),
         Tensor::cat(&[&x, &source], dim),
         index.one_hot(size),
     ];
@@ -184,8 +184,8 @@ fn attention(caller: &mut Caller) -> Result<()> {
     let shapes = [[queries, size], [keys, size], [keys, value_size]];
     let inputs = shapes.map(|[length, size]| caller.reals(&[batch, heads, length, size]));
     let settings = AttentionSettings { is_causal: caller.draw.one_in(2), dropout: 0.25, scale: None };
-    let attention = Attention::new(inputs, &[caller.reals(&[queries, keys])], settings)?;
-    let output = caller.check(attention.output()?);
+    let mut attention = Attention::new(inputs, &[caller.reals(&[queries, keys])], settings)?;
+    let output = caller.check(attention.output(true)?);
     let grad = caller.reals(output.shape());
     caller.check_all(attention.gradients(&grad, true)?);
     Ok(())
@@ -228,7 +228,7 @@ fn a_count_of_scores_that_wraps_round_is_an_error() -> Result<()> {
     let (queries, keys) = (heads(16)?, heads((1 << 60) + 1)?);
     let attention = Attention::new([queries, keys.clone(), keys], &[], AttentionSettings::default());
     assert_eq!(
-        attention.and_then(|attention| attention.output()).unwrap_err().kind(),
+        attention.and_then(|mut attention| attention.output(true)).unwrap_err().kind(),
         ErrorKind::OutOfMemory
     );
     Ok(())

@@ -1,5 +1,5 @@
 use proptest::sample::select;
-use tensor_core::fused::{PoolOptions, Pooling};
+use tensor_core::fused::{PoolOptions, Pooling, Window};
 use tensor_core::{Float, Result, Tensor};
 
 use super::reference::Array;
@@ -8,7 +8,7 @@ use super::{Draw, around, holds};
 
 /// An empty batch, one image, less than a task, and several tasks.
 const ELEMENTS: &[usize] = &[0, 1, 3_000, 40_000];
-const CHANNELS: &[usize] = &[2, 4, 16, 21, 32];
+const CHANNELS: &[usize] = &[2, 2, 4, 8, 16, 21, 32];
 
 /// An input of about `elements` values, with many ties, and all below the zeros of padding.
 fn images<T: Float>(
@@ -64,12 +64,26 @@ fn maxima() {
                 1.0,
             )
         })?;
+        assert_eq!(maxima, Pooling::max_values("max_pool2d", &x.0, options(geometry))?);
         // A dilated window can miss the image, and its maximum is then -∞.
         let picked = pooling.output(&x.0)?;
         assert_eq!(maxima, picked.masked_fill(&picked.ge(0.0)?, f64::NEG_INFINITY)?);
         Ok(())
     }
-    holds(24, (select(ELEMENTS), around(CHANNELS)), [check::<f32>, check::<f64>]);
+    holds(40, (select(ELEMENTS), around(CHANNELS)), [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn the_first_tap_on_the_image_wins_among_negative_infinities() -> Result<()> {
+    let window = Window { stride: [1, 2], padding: [[0; 2], [1; 2]], ..Window::default() };
+    for channels in [1, 16] {
+        let x = Tensor::full([1, channels, 1, 40], f32::NEG_INFINITY);
+        let (y, pooling) =
+            Pooling::max("max_pool2d", &x, PoolOptions { window, ..PoolOptions::new([1, 3]) })?;
+        let winners = Tensor::from_fn([40], |pixel| f32::from(pixel == 0 || pixel % 2 == 1 && pixel < 39))?;
+        assert_eq!(pooling.input(&Tensor::ones(y.shape()))?, winners.expand(x.shape())?);
+    }
+    Ok(())
 }
 
 #[test]
@@ -88,7 +102,7 @@ fn averages() {
             (windows[at].iter().map(|&(_, pixel)| pixel).collect(), 1.0 / count as f64)
         })
     }
-    holds(24, (select(ELEMENTS), around(CHANNELS)), [check::<f32>, check::<f64>]);
+    holds(40, (select(ELEMENTS), around(CHANNELS)), [check::<f32>, check::<f64>]);
 }
 
 #[test]

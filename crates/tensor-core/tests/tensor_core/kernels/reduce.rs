@@ -1,4 +1,4 @@
-use tensor_core::{Float, Reduction, Result};
+use tensor_core::{Float, Reduction, Result, Tensor};
 
 use super::{Draw, holds, shapes};
 
@@ -54,6 +54,35 @@ fn statistics() {
         Ok(())
     }
     holds(25, shapes(), [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn medians_and_products() {
+    fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
+        let shape: Vec<_> = shape.iter().map(|&size| size.max(1)).collect();
+        let ((x, values), dim) = (draw.integers::<T>(&shape, 30)?, draw.below(shape.len()));
+        let medians = values.fold(dim, |line| {
+            let mut sorted = line.to_vec();
+            sorted.sort_by(f64::total_cmp);
+            sorted[(line.len() - 1) / 2]
+        });
+        medians.assert_equal(&x.reduce_keepdim(Reduction::Median, &[dim as isize])?);
+        medians.assert_equal(&x.median_dim(dim as isize)?.0.unsqueeze(dim as isize)?);
+        let (signs, values) = draw.view::<T>(&shape, |uniform| if uniform < 0.5 { -1.0 } else { 1.0 })?;
+        values.fold(dim, |line| line.iter().product()).assert_equal(&signs.prod_keepdim(dim as isize)?);
+        Ok(())
+    }
+    holds(40, shapes(), [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn repeats_take_no_time_or_memory() -> Result<()> {
+    let count = (1 << 30) + 1;
+    let x = Tensor::from([-1.0_f32, 0.5]).expand([count, 2])?;
+    assert_eq!((&x * 4.0).abs().mean_dim(0)?.to_vec(), [4.0, 2.0]);
+    assert_eq!(x.prod_dim(0)?.to_vec(), [-1.0, 0.0]);
+    assert_eq!(x.median().and_then(|median| median.item())?, -1.0);
+    Ok(())
 }
 
 #[test]

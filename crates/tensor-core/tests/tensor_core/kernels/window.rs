@@ -19,10 +19,11 @@ impl Geometry {
         let mut step = || [0; 2].map(|_| if draw.one_in(3) { 2 + draw.below(2) } else { 1 });
         let (stride, dilation) = (step(), step());
         let padding = kernel.map(|size| [0; 2].map(|_| draw.below(most_padding(size) + 1)));
-        let most_slack = if draw.one_in(4) { 40 } else { 8 };
+        // Long rows take the kernels that run along them.
+        let most_slack = [0; 2].map(|_| if draw.one_in(2) { 40 } else { 8 });
         let image = [0, 1].map(|dim| {
             let smallest = ((kernel[dim] - 1) * dilation[dim] + 1).saturating_sub(padding[dim].iter().sum());
-            smallest.max(1) + draw.below(most_slack)
+            smallest.max(1) + draw.below(most_slack[dim])
         });
         Self { image, kernel, window: Window { stride, padding, dilation } }
     }

@@ -1,0 +1,147 @@
+//! Convolution with few filters in a group, as products whose columns are pixels.
+//!
+//! Images are `[channel, sample, pixel]` in memory.
+
+use std::ops::Range;
+
+use crate::Result;
+use crate::cpu::gemm::{Addend, Matrix, MatrixMut, multiply};
+use crate::cpu::reduce::sum_over_tasks;
+use crate::cpu::simd::Scalar;
+use crate::cpu::tasks::{even_rows_per_task, pieces, share};
+use crate::fused::Convolution;
+use crate::ops::Planes;
+use crate::storage::Buffer;
+
+/// The most rows of patches at a time, and the most values in all of them.
+const ROWS: usize = 32;
+const VALUES: usize = 8 << 10;
+
+/// A convolution, and scratch space for some rows of its patches.
+struct Patches<'a, T> {
+    conv: &'a Convolution,
+    planes: &'a Planes,
+    values: Buffer<T>,
+}
+
+impl<'a, T: Scalar> Patches<'a, T> {
+    fn new(conv: &'a Convolution, planes: &'a Planes) -> Self {
+        Self { conv, planes, values: Buffer::scratch(VALUES) }
+    }
+
+    /// Calls `visit` with the rows, the pixels and the values of each block of one group's patches.
+    fn for_each_block(
+        &mut self,
+        input: &[T],
+        group: usize,
+        pixels: Range<usize>,
+        mut visit: impl FnMut(Range<usize>, Range<usize>, Matrix<'_, T>),
+    ) {
+        let (conv, channels) = (self.conv, self.conv.channels / self.conv.groups);
+        for pixels in pieces(pixels, block_pixels(conv.patch_len())) {
+            for rows in pieces(0..conv.patch_len(), ROWS) {
+                for (row, values) in rows.clone().zip(self.values.chunks_mut(pixels.len())) {
+                    let channel =
+                        &input[(group * channels + row % channels) * (input.len() / conv.channels)..];
+                    self.planes.gather(channel, row / channels, pixels.clone(), T::zero(), values);
+                }
+                visit(
+                    rows.clone(),
+                    pixels.clone(),
+                    Matrix::row_major(&self.values, [rows.len(), pixels.len()]),
+                );
+            }
+        }
+    }
+}
+
+/// Whole vectors, and not a power of two, whose rows would evict one another.
+fn block_pixels(rows: usize) -> usize {
+    (VALUES / rows.min(ROWS) / 32 * 32).min(1024) - 16
+}
+
+pub fn output<T: Scalar>(
+    conv: &Convolution,
+    planes: &Planes,
+    [input, weight]: [&[T]; 2],
+    bias: Option<&[T]>,
+    output: &mut [T],
+) {
+    let (total, work) = (conv.pixels(), conv.patch_len() * conv.groups);
+    let mut rest = Some(MatrixMut::row_major(output, [conv.filters, total]));
+    let tasks =
+        pieces(0..total, even_rows_per_task(total, work).next_multiple_of(256)).filter_map(|pixels| {
+            let [these, later] = rest.take()?.split_columns(pixels.len());
+            rest = Some(later);
+            Some((pixels, these))
+        });
+    share(total.saturating_mul(work), tasks, |(all, mut output)| {
+        (0..conv.filters)
+            .for_each(|filter| output.row(filter).fill(bias.map_or(T::zero(), |bias| bias[filter])));
+        let mut patches = Patches::new(conv, planes);
+        for (group, filters) in conv.filter_groups() {
+            let weight = conv.columns(weight, filters.clone()).transposed();
+            patches.for_each_block(input, group, all.clone(), |rows, pixels, patches| {
+                let out = output.block(filters.clone(), pixels.start - all.start..pixels.end - all.start);
+                multiply(weight.block(0..filters.len(), rows), patches, Addend::Output, out);
+            });
+        }
+    });
+}
+
+/// Patches overlap, so a task owns one channel of whole images.
+pub fn input<T: Scalar>(conv: &Convolution, planes: &Planes, [output, weight]: [&[T]; 2], input: &mut [T]) {
+    let (total, taps) = (conv.pixels(), planes.taps());
+    let (channels, filters) = (conv.channels / conv.groups, conv.filters / conv.groups);
+    let samples = even_rows_per_task(conv.batch, planes.outputs() * taps);
+    let tasks = input.chunks_mut(conv.batch * planes.inputs()).enumerate().flat_map(|(channel, input)| {
+        let parts = (0..).step_by(samples).zip(input.chunks_mut(samples * planes.inputs()));
+        parts.map(move |(sample, input)| (channel, sample, input))
+    });
+    share(total.saturating_mul(taps * conv.channels), tasks, |(channel, sample, input)| {
+        input.fill(T::zero());
+        let (first_filter, len) =
+            (channel / channels * filters, input.len() / planes.inputs() * planes.outputs());
+        let weight = &weight[channel % channels * conv.filters + first_filter..];
+        let weight = Matrix::strided(weight, [taps, filters], [channels * conv.filters, 1]);
+        let output = &output[first_filter * total + sample * planes.outputs()..];
+        let output = Matrix::strided(output, [filters, len], [total, 1]);
+        let mut terms = Buffer::scratch(VALUES);
+        for pixels in pieces(0..len, block_pixels(taps)) {
+            for rows in pieces(0..taps, ROWS) {
+                let (weight, output) =
+                    (weight.block(rows.clone(), 0..filters), output.block(0..filters, pixels.clone()));
+                multiply(
+                    weight,
+                    output,
+                    Addend::Nothing,
+                    MatrixMut::row_major(&mut terms, [rows.len(), pixels.len()]),
+                );
+                for (tap, terms) in rows.zip(terms.chunks(pixels.len())) {
+                    planes.scatter(input, tap, pixels.clone(), terms);
+                }
+            }
+        }
+    });
+}
+
+pub fn weight<T: Scalar>(
+    conv: &Convolution,
+    planes: &Planes,
+    [input, output]: [&[T]; 2],
+    weight: &mut [T],
+) -> Result<()> {
+    let (total, work) = (conv.pixels(), conv.patch_len() * conv.groups);
+    let output = Matrix::row_major(output, [conv.filters, total]);
+    let parts = conv.weight_parts::<T>(even_rows_per_task(total, work));
+    sum_over_tasks(total.saturating_mul(work), parts.clone(), parts.len(), weight, |part, sums| {
+        let (mut patches, mut sums) =
+            (Patches::new(conv, planes), MatrixMut::row_major(sums, [conv.patch_len(), conv.filters]));
+        for (group, filters) in conv.filter_groups() {
+            patches.for_each_block(input, group, part.clone(), |rows, pixels, patches| {
+                let output = output.block(filters.clone(), pixels).transposed();
+                multiply(patches, output, Addend::Output, sums.block(rows, filters.clone()));
+            });
+        }
+    })
+}
