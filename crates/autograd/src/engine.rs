@@ -4,9 +4,10 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use tensor_core::shape::same_dims;
 use tensor_core::{Float, Result};
 
-use crate::graph::{Node, PerInput, Source};
+use crate::graph::{Node, Source};
 use crate::{Variable, is_grad_enabled};
 
 /// Gradients by the id of their source.
@@ -90,12 +91,14 @@ pub(crate) fn run<T: Float>(
     goal: &Goal,
     keep_graph: bool,
 ) -> Result<Gradients<T>> {
-    let mut pass = Pass { goal, keep_graph, pending: Gradients::new(), collected: Gradients::new() };
+    let (pending, collected, grads) = (Gradients::new(), Gradients::new(), Vec::new());
+    let mut pass = Pass { goal, keep_graph, newest: None, pending, collected, grads };
     if goal.wants(&root) {
         pass.send(root, seed)?;
     }
     // The newest node's gradient is complete: nothing that is left can depend on it.
-    while let Some((id, (source, grad))) = pass.pending.pop_last() {
+    while let Some((source, grad)) = pass.newest.take().or_else(|| Some(pass.pending.pop_last()?.1)) {
+        let id = source.id();
         if goal.is_target(id) {
             pass.collected.insert(id, (source.clone(), grad.clone()));
         }
@@ -110,23 +113,25 @@ pub(crate) fn run<T: Float>(
 struct Pass<'a, T: Float> {
     goal: &'a Goal,
     keep_graph: bool,
+    /// The next node, while it is the only one: a chain of ops then never touches `pending`.
+    newest: Option<(Source<T>, Variable<T>)>,
     /// The nodes that are still to be passed through.
     pending: Gradients<T>,
     collected: Gradients<T>,
+    /// What a rule gives for each input. It is all `None` between nodes.
+    grads: Vec<Option<Variable<T>>>,
 }
 
 impl<T: Float> Pass<'_, T> {
     fn through(&mut self, node: &Arc<Node<T>>, grad: Variable<T>) -> Result<()> {
-        let is_wanted =
-            |input: &Option<Source<T>>| input.as_ref().is_some_and(|source| self.goal.wants(source));
-        let wanted: PerInput<bool> = node.inputs.iter().map(is_wanted).collect();
-        if !wanted.contains(&true) {
+        if !node.inputs.iter().flatten().any(|source| self.goal.wants(source)) {
             return Ok(());
         }
-        for (input, grad) in node.inputs.iter().zip(node.differentiate(grad, wanted, self.keep_graph)?) {
-            if let (Some(source), Some(grad)) = (input, grad) {
-                let grad =
-                    if grad.shape() == source.shape() { grad } else { grad.sum_to_shape(source.shape())? };
+        node.differentiate(grad, self.goal, self.keep_graph, &mut self.grads)?;
+        for (number, input) in node.inputs.iter().enumerate() {
+            if let (Some(source), Some(grad)) = (input, self.grads[number].take()) {
+                let shape = source.shape();
+                let grad = if same_dims(grad.shape(), shape) { grad } else { grad.sum_to_shape(shape)? };
                 self.send(source.clone(), grad)?;
             }
         }
@@ -134,11 +139,19 @@ impl<T: Float> Pass<'_, T> {
     }
 
     /// A leaf that is wanted is wanted for itself.
+    #[inline]
     fn send(&mut self, source: Source<T>, grad: Variable<T>) -> Result<()> {
-        match source {
-            Source::Leaf(_) => add(&mut self.collected, source, grad),
-            Source::Node(_) => add(&mut self.pending, source, grad),
+        if let Source::Leaf(_) = source {
+            return add(&mut self.collected, source, grad);
         }
+        match self.newest.take() {
+            None if self.pending.is_empty() => self.newest = Some((source, grad)),
+            earlier => {
+                self.pending.extend(earlier.map(|entry| (entry.0.id(), entry)));
+                add(&mut self.pending, source, grad)?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -7,11 +7,12 @@ use smallvec::SmallVec;
 use tensor_core::shape::{Dims, copy_dims};
 use tensor_core::{Float, Result, Tensor, bail};
 
+use crate::engine::Goal;
 use crate::variable::Leaf;
 use crate::{Variable, is_grad_enabled, no_grad};
 
 /// One entry for each input of an op.
-pub(crate) type PerInput<E> = SmallVec<[E; 3]>;
+type PerInput<E> = SmallVec<[E; 3]>;
 
 /// Turns the gradient of an op's result into those of its inputs.
 type Rule<T> = dyn Fn(Variable<T>, &mut Inputs<'_, T>) -> Result<()> + Send + Sync;
@@ -56,14 +57,16 @@ pub(crate) struct Node<T: Float> {
 }
 
 impl<T: Float> Node<T> {
-    /// Runs the rule, for the inputs that are `wanted`.
+    /// Runs the rule, and leaves in `grads` the gradient of each input that `goal` wants.
     pub fn differentiate(
         self: &Arc<Self>,
         grad: Variable<T>,
-        wanted: PerInput<bool>,
+        goal: &Goal,
         keep_graph: bool,
-    ) -> Result<PerInput<Option<Variable<T>>>> {
-        let mut inputs = Inputs { node: self, grads: wanted.iter().map(|_| None).collect(), wanted };
+        grads: &mut Vec<Option<Variable<T>>>,
+    ) -> Result<()> {
+        grads.resize_with(self.inputs.len(), || None);
+        let mut inputs = Inputs { node: self, goal, grads };
         let run = |rule: Option<&Rule<T>>| match rule {
             Some(rule) => rule(grad, &mut inputs),
             None => bail!(
@@ -72,22 +75,22 @@ impl<T: Float> Node<T> {
             ),
         };
         if keep_graph {
-            run(self.rule.read().unwrap_or_else(PoisonError::into_inner).as_deref())?;
+            run(self.rule.read().unwrap_or_else(PoisonError::into_inner).as_deref())
         } else {
             let rule = self.rule.write().unwrap_or_else(PoisonError::into_inner).take();
-            run(rule.as_deref())?;
+            run(rule.as_deref())
         }
-        Ok(inputs.grads)
     }
 
     /// Moves out the nodes that only this one kept alive.
     fn release(&mut self, orphans: &mut Vec<Self>) {
         // The rule's snapshots point at the same sources, so they go first.
         *self.rule.get_mut().unwrap_or_else(PoisonError::into_inner) = None;
-        orphans.extend(self.inputs.drain(..).filter_map(|input| match input? {
-            Source::Node(node) => Arc::into_inner(node),
-            Source::Leaf(_) => None,
-        }));
+        while let Some(input) = self.inputs.pop() {
+            if let Some(Source::Node(node)) = input {
+                orphans.extend(Arc::into_inner(node));
+            }
+        }
     }
 }
 
@@ -105,13 +108,13 @@ impl<T: Float> Drop for Node<T> {
 /// Collects the gradients that a rule computes.
 pub(crate) struct Inputs<'a, T: Float> {
     node: &'a Arc<Node<T>>,
-    wanted: PerInput<bool>,
-    grads: PerInput<Option<Variable<T>>>,
+    goal: &'a Goal,
+    grads: &'a mut [Option<Variable<T>>],
 }
 
 impl<T: Float> Inputs<'_, T> {
     pub fn wants(&self, input: usize) -> bool {
-        self.wanted.get(input) == Some(&true)
+        matches!(self.node.inputs.get(input), Some(Some(source)) if self.goal.wants(source))
     }
 
     /// Computes an input's gradient if anybody wants it. The engine undoes any broadcasting.
@@ -154,8 +157,13 @@ impl<T: Float> Op<T> {
         Self::from_sources(name, inputs.into_iter().map(|input| input?.source()))
     }
 
+    #[inline]
     pub fn from_sources(name: &'static str, sources: impl IntoIterator<Item = Option<Source<T>>>) -> Self {
-        Self { name, inputs: if is_grad_enabled() { sources.into_iter().collect() } else { PerInput::new() } }
+        let mut inputs = PerInput::new();
+        if is_grad_enabled() {
+            sources.into_iter().for_each(|source| inputs.push(source));
+        }
+        Self { name, inputs }
     }
 
     /// Whether a gradient may be asked for this input, and so whether to save what that needs.
@@ -168,6 +176,7 @@ impl<T: Float> Op<T> {
     }
 
     /// The op's result, with a rule written in `Variable` ops, which can be differentiated in turn.
+    #[inline]
     pub fn record(
         self,
         value: Tensor<T>,
