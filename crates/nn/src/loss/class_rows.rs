@@ -56,11 +56,17 @@ impl<T: Float> ClassRows<T> {
         values.try_mul(&weight.clone().into())
     }
 
-    /// The weight of each row's label, or zero where that is ignored.
-    pub fn label_weights(&self, weight: &Tensor<T>, labels: &Tensor<i64>, ignored: i64) -> Result<Tensor<T>> {
+    /// Scales each row's term by the weight of its label, and totals the weights of the labels that count.
+    pub fn weigh(
+        &self,
+        terms: Variable<T>,
+        labels: &Labels,
+        weight: &Option<Tensor<T>>,
+    ) -> Result<(Variable<T>, f64)> {
+        let Some(weight) = weight else { return Ok((terms, labels.counted as f64)) };
         self.check_weight(weight)?;
-        let is_ignored = labels.eq(ignored)?;
-        weight.index_select(0, &labels.masked_fill(&is_ignored, 0.0)?)?.masked_fill(&is_ignored, 0.0)
+        let weights = labels.blank(weight.gather(0, &labels.classes()?)?.into())?;
+        Ok((terms.try_mul(&weights)?, weights.sum().item()?.as_f64()))
     }
 
     /// Reduces one term for each row. The mean is over `total_weight`.
@@ -85,5 +91,36 @@ impl<T: Float> ClassRows<T> {
             "{loss}: expected a weight for each of {classes} classes, got shape {given:?}"
         );
         Ok(())
+    }
+}
+
+/// One label for each row, some of which may be ignored.
+pub struct Labels {
+    labels: Tensor<i64>,
+    /// `None` if every label counts.
+    is_ignored: Option<Tensor<bool>>,
+    counted: usize,
+}
+
+impl Labels {
+    pub fn new(labels: Tensor<i64>, ignored: i64) -> Result<Self> {
+        let is_ignored = labels.eq(ignored)?;
+        let counted = labels.numel() - is_ignored.count_nonzero();
+        Ok(Self { is_ignored: (counted < labels.numel()).then_some(is_ignored), labels, counted })
+    }
+
+    /// The labels, with class 0 for each that is ignored.
+    pub fn classes(&self) -> Result<Tensor<i64>> {
+        self.is_ignored
+            .as_ref()
+            .map_or_else(|| Ok(self.labels.clone()), |rows| self.labels.masked_fill(rows, 0.0))
+    }
+
+    /// Zeros the values of the ignored rows.
+    pub fn blank<T: Float>(&self, values: Variable<T>) -> Result<Variable<T>> {
+        match &self.is_ignored {
+            Some(rows) => values.masked_fill(rows, 0.0),
+            None => Ok(values),
+        }
     }
 }
