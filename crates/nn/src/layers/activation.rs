@@ -30,6 +30,8 @@ unit_layers! {
     Relu: |x| Ok(x.relu());
     /// ReLU, capped at 6.
     Relu6: |x| Ok(x.relu6());
+    /// ELU with the constants that keep a layer's mean at 0 and its variance at 1.
+    Selu: |x| Ok(x.selu());
     /// The hyperbolic tangent.
     Tanh: |x| Ok(x.tanh());
     /// `1 / (1 + e⁻ˣ)`

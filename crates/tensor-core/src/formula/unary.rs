@@ -151,6 +151,9 @@ unary_formulas! {
     /// `x` above zero and `alpha (eˣ - 1)` below.
     elu = Elu(alpha: f64): |x| x.gt(0.0).select(x, x.expm1() * alpha),
         Input => |g, x| x.gt(0.0).select(g, g * x.at_most(0.0).exp() * alpha);
+    /// ELU with the scale and the `alpha` that keep a layer's mean at 0 and its variance at 1.
+    selu = Selu: |x| x.gt(0.0).select(x, x.expm1() * SELU_ALPHA) * SELU_SCALE,
+        Output => |g, y| g * y.gt(0.0).select(SELU_SCALE, y + SELU_SCALE * SELU_ALPHA);
     /// `1 / (1 + e⁻ˣ)`
     sigmoid = Sigmoid: |x| x.sigmoid(), Output => |g, y| g * y * y.complement();
     /// `ln(sigmoid(x))`
@@ -179,6 +182,8 @@ unary_formulas! {
         Input => |g, x| x.le(-3.0).select(0.0, x.lt(3.0).select(g * (x / 3.0 + 0.5), g));
 }
 
+const SELU_ALPHA: f64 = 1.6732632423543772;
+const SELU_SCALE: f64 = 1.0507009873554805;
 const GELU_CUBIC: f64 = 0.044715;
 /// `2 √(2/π)`
 const GELU_SCALE: f64 = 2.0 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2;

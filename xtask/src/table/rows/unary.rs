@@ -67,6 +67,7 @@ pub fn rows() -> Vec<Row> {
         "elu", x in -2.0..2.0 => x.elu(0.7), "F.elu(x, 0.7)";
         "sigmoid", x in -4.0..4.0 => x.sigmoid(), "x.sigmoid()";
         "log_sigmoid", x in -4.0..4.0 => x.log_sigmoid(), "F.logsigmoid(x)";
+        "selu", x in -4.0..4.0 => x.selu(), "F.selu(x)";
         "silu", x in -4.0..4.0 => x.silu(), "F.silu(x)";
         "gelu", x in -4.0..4.0 => x.gelu(), "F.gelu(x)";
         "gelu_tanh", x in -4.0..4.0 => x.gelu_tanh(), "F.gelu(x, approximate='tanh')";
