@@ -18,7 +18,7 @@ const PROPORTIONS: [f64; 4] = [0.3, 1.0, 1.0, 1.0];
 const MULTIPLY_ADDS_PER_ELEMENT: f64 = 128.0;
 
 /// Words that mark a row, in PyTorch, as one whose work outgrows its tensors.
-const PRODUCTS: [&str; 2] = ["@", "linear"];
+const PRODUCTS: [&str; 3] = ["@", "linear", "conv"];
 const SEQUENCES: [&str; 5] = ["rnn", "lstm", "gru", "attention", "transformer"];
 
 pub struct Scaling {

@@ -8,7 +8,10 @@ use crate::table::{Check, Row};
 const INF: f64 = f64::INFINITY;
 
 pub fn rows() -> Vec<Row> {
-    [convolutions(), transposed_convolutions(), pools(), edges(), penalties()].into_iter().flatten().collect()
+    [convolutions(), many_channels(), transposed_convolutions(), pools(), edges(), penalties()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// A row is `"name", "input shape", our layer, "PyTorch's";`.
@@ -44,6 +47,21 @@ fn convolutions() -> Vec<Row> {
         "Conv1d circular", "b2m", Conv1d::builder(2, 2, 2).padding(3).padding_mode(PaddingMode::Circular).build()?,
             "nn.Conv1d(2, 2, 2, padding=3, padding_mode='circular')";
     }
+}
+
+/// The channels are letters here, so the benchmark grows them.
+fn many_channels() -> Vec<Row> {
+    let rows = [
+        layer!("Conv2d of many channels", (x: real("bn45")) => |n, k| new Conv2d::builder(n, k, 3).padding(1).build()?,
+            "nn.Conv2d(n, k, 3, padding=1)"),
+        layer!("Conv2d of many channels, depthwise", (x: real("bn56")) => |n| new Conv2d::builder(n, n, 3).groups(n).build()?,
+            "nn.Conv2d(n, n, 3, groups=n)"),
+        layer!("Conv1d of many channels to one", (x: real("bnk")) => |n| new Conv1d::new(n, 1, 3)?, "nn.Conv1d(n, 1, 3)"),
+        layer!("ConvTranspose2d of many channels", (x: real("bn23")) => |n, k| new ConvTranspose2d::builder(n, k, 2).stride(2).build()?,
+            "nn.ConvTranspose2d(n, k, 2, 2)"),
+        layer!("MaxPool2d of many channels", (x: real("bn68")) => new MaxPool2d::new(2)?, "nn.MaxPool2d(2)"),
+    ];
+    rows.into()
 }
 
 fn transposed_convolutions() -> Vec<Row> {
