@@ -61,6 +61,12 @@ impl<T: Float> Variable<T> {
         })
     }
 
+    pub(super) fn triangle(&self, op: &'static str, diagonal: isize, keeps_upper: bool) -> Result<Self> {
+        let value = self.tensor().triangle(op, diagonal, keeps_upper)?;
+        Ok(Op::new(op, [self])
+            .record(value, move |grad, inputs| inputs.set(0, || grad.triangle(op, diagonal, keeps_upper))))
+    }
+
     /// This variable's value where `condition` holds and `other`'s elsewhere. All three broadcast.
     pub fn where_(&self, condition: &Tensor<bool>, other: &Self) -> Result<Self> {
         let value = self.tensor().where_(condition, &other.tensor())?;

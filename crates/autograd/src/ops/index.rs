@@ -59,12 +59,6 @@ impl<T: Float> Variable<T> {
         self.tensor().argsort(dim, descending)
     }
 
-    fn triangle(&self, op: &'static str, diagonal: isize, keeps_upper: bool) -> Result<Self> {
-        let value = self.tensor().triangle(op, diagonal, keeps_upper)?;
-        Ok(Op::new(op, [self])
-            .record(value, move |grad, inputs| inputs.set(0, || grad.triangle(op, diagonal, keeps_upper))))
-    }
-
     pub(super) fn ranks(&self, op: &str, dim: isize, wanted: Ranks) -> Result<Tensor<i64>> {
         self.tensor().ranks(op, dim, wanted)
     }

@@ -13,7 +13,7 @@ use super::softmax::{exp_in_place, scale};
 use super::tasks::{TASK_ELEMENTS, rows_per_task};
 use crate::fused::Attention;
 use crate::kernels::Fold;
-use crate::storage::Buffer;
+use crate::storage::Scratch;
 use crate::threads::parallel_each;
 use crate::{Generator, Tensor};
 
@@ -244,8 +244,8 @@ impl<T: Scalar> Head<'_, T> {
         })
     }
 
-    fn scratch(&self) -> Buffer<T> {
-        Buffer::scratch(self.block_queries() * self.lengths()[1])
+    fn scratch(&self) -> Scratch<T> {
+        Scratch::new(self.block_queries() * self.lengths()[1])
     }
 
     fn scale(&self) -> T {

@@ -8,7 +8,7 @@ use super::simd::{load, store};
 use super::tasks::{TASK_ELEMENTS, even_rows_per_task, pieces, share};
 use super::walk::{Axis, Walk, read_run};
 use crate::layout::Layout;
-use crate::{Element, Result, Tensor, parallel_for};
+use crate::{Element, parallel_for};
 
 /// The side of a transposed tile, whose source and target lines fit in the first-level cache.
 const TILE: usize = 64;
@@ -55,29 +55,6 @@ unsafe fn copy_run<T: Copy>(source: &[T], target: *mut T, [from_stride, to_strid
         }
         (0..len).for_each(|i| *target.add(i * to_stride) = *source.as_ptr().add(i * from_stride));
     }
-}
-
-/// Zeros each row of the last two dims before, or from, its place on `diagonal`.
-pub fn triangle<T: Element>(x: &Tensor<T>, diagonal: isize, keeps_upper: bool) -> Result<Tensor<T>> {
-    let &[rows, columns] = x.shape().last_chunk().expect("the op checked the rank");
-    Tensor::written_by(x.shape(), |out| {
-        let (starts, stride) =
-            (Walk::new([&x.layout().slice(x.rank() - 1, 0, 1, 1)]), x.strides()[x.rank() - 1]);
-        let (len, per_task) = (out.len(), even_rows_per_task(out.len() / columns, columns));
-        share(2 * len, (0..).step_by(per_task).zip(out.chunks_mut(per_task * columns)), |(first, out)| {
-            starts.for_each_run(first..first + out.len() / columns, |run, [start]| {
-                for (step, row) in run.enumerate() {
-                    let cut = (row % rows).saturating_add_signed(diagonal).min(columns);
-                    let (left, right) = out[(row - first) * columns..][..columns].split_at_mut(cut);
-                    let (kept, zeroed, skipped) =
-                        if keeps_upper { (right, left, cut) } else { (left, right, 0) };
-                    let source = x.storage().get(start + step * starts.run.strides[0] + skipped * stride..);
-                    read_run(source.unwrap_or_default(), stride, kept);
-                    zeroed.fill(T::default());
-                }
-            });
-        });
-    })
 }
 
 /// The source is contiguous along `along_source` and the target along the walk's run.

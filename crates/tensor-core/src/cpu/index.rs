@@ -144,13 +144,14 @@ unsafe fn add_run<T: Scalar>(
             sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum += term);
             return Some(());
         }
-        // The places come first, because a load may wait for the place of each store before it.
-        let mut places = [0; 32];
-        for steps in pieces(0..len, places.len()) {
-            for (place, i) in places.iter_mut().zip(steps.clone()) {
-                *place = indexed.distance(indices[i * index_stride])? + i * sum_stride;
-            }
-            places.iter().zip(steps).for_each(|(&place, i)| *sums.add(place) += terms[i * term_stride]);
+        // Four places at a time, because a CPU may hold each load back until the stores before it have theirs.
+        let place = |i: usize| Some(sums.add(indexed.distance(indices[i * index_stride])? + i * sum_stride));
+        for first in (0..len / 4).map(|four| 4 * four) {
+            let places = [place(first)?, place(first + 1)?, place(first + 2)?, place(first + 3)?];
+            (first..).zip(places).for_each(|(i, place)| *place += terms[i * term_stride]);
+        }
+        for i in len / 4 * 4..len {
+            *place(i)? += terms[i * term_stride];
         }
     }
     Some(())

@@ -5,6 +5,7 @@ use std::any::Any;
 use super::simd::Scalar;
 use super::{
     attention, conv, copy, gemm, index, map, mixed, norm, pool, random, recurrent, reduce, softmax, sort,
+    triangle,
 };
 use crate::formula::{Comparison, Map};
 use crate::fused::{Attention, Convolution, Norm, Pooling, Recurrence, RecurrenceGradients};
@@ -32,7 +33,7 @@ impl<T: Element> Movement<T> for Cpu {
     }
 
     fn triangle(&self, x: &Tensor<T>, diagonal: isize, keeps_upper: bool) -> Result<Tensor<T>> {
-        copy::triangle(x, diagonal, keeps_upper)
+        triangle::triangle(x, diagonal, keeps_upper)
     }
 
     fn gather(&self, x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Result<Option<Tensor<T>>> {

@@ -9,7 +9,7 @@ use super::tasks::{ELEMENT_WORK, even_rows_per_task, is_worth_sharing};
 use super::traversal::{BLOCK, Reader, Traversal, blocks};
 use crate::formula::{Evaluator, Formula, Map};
 use crate::shape::copy_dims;
-use crate::storage::Buffer;
+use crate::storage::Scratch;
 use crate::{Result, Tensor, parallel_for};
 
 pub fn map<T: Scalar>(op: Map, inputs: &[&Tensor<T>], shape: &[usize]) -> Result<Tensor<T>> {
@@ -90,7 +90,7 @@ impl<T: Scalar> Job<T> {
         if self.readers.is_empty() {
             return run(&self.inputs, part);
         }
-        let (mut inputs, mut scratch) = (self.inputs, Buffer::scratch(self.readers.len() * BLOCK));
+        let (mut inputs, mut scratch) = (self.inputs, Scratch::new(self.readers.len() * BLOCK));
         for (block, is_first) in blocks(part) {
             for ((place, reader), scratch) in self.readers.iter().zip(scratch.chunks_mut(BLOCK)) {
                 let values = reader.read(block.clone(), scratch, is_first);

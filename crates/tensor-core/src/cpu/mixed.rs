@@ -8,7 +8,7 @@ use half::{bf16, f16};
 use super::tasks::{even_rows_per_task, share};
 use super::traversal::{BLOCK, Traversal, blocks};
 use crate::formula::Comparison;
-use crate::storage::Buffer;
+use crate::storage::Scratch;
 use crate::{DType, Element, Result, Tensor};
 
 pub fn cast<T: Element>(x: &Tensor<T>, dtype: DType) -> Result<Box<dyn Any>> {
@@ -93,8 +93,8 @@ fn produce<U: Element>(
 }
 
 /// Room for a reader's copy of one block of `out`.
-fn scratch<T: Element, U>(out: &[U]) -> Buffer<T> {
-    Buffer::scratch(out.len().min(BLOCK))
+fn scratch<T: Element, U>(out: &[U]) -> Scratch<T> {
+    Scratch::new(out.len().min(BLOCK))
 }
 
 fn blocks_of<U>(first: usize, out: &mut [U]) -> impl Iterator<Item = (Range<usize>, bool, &mut [U])> {

@@ -28,6 +28,7 @@ mod sort;
 mod span;
 mod tasks;
 mod traversal;
+mod triangle;
 mod walk;
 
 pub use kernels::Cpu;

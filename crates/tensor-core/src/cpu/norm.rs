@@ -189,7 +189,7 @@ fn inverse_std<T: Scalar>(variance: T, eps: f64) -> T {
 }
 
 fn per_column<T: Scalar>(len: usize, value: impl Fn(usize) -> T) -> Result<Buffer<T>> {
-    let mut values = Buffer::recycled(len)?;
+    let mut values = Buffer::<T>::recycled(len)?;
     values.iter_mut().enumerate().for_each(|(i, slot)| *slot = value(i));
     Ok(values)
 }

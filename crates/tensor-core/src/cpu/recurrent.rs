@@ -8,7 +8,7 @@ use super::simd::Scalar;
 use super::span::Slices;
 use crate::formula::cell;
 use crate::fused::{Cell, Recurrence, RecurrenceGradients, Scan};
-use crate::storage::Buffer;
+use crate::storage::Scratch;
 use crate::threads::{available_threads, parallel_each};
 use crate::{Result, Tensor};
 
@@ -66,7 +66,7 @@ pub fn forward<T: Scalar>(
         .zip(saved);
     parallel_each(tasks, |(((first, states), outputs), (gates, before))| {
         let rows = states.len() / state_len;
-        let mut shares = Buffer::scratch(rows * width);
+        let mut shares = Scratch::new(rows * width);
         for time in plan.times() {
             let hidden_states = Matrix::strided(states, [rows, hidden], [state_len, 1]);
             let addend = bias.map_or(Addend::Nothing, Addend::Bias);
@@ -136,7 +136,7 @@ pub fn backward<T: Scalar>(recurrence: &Recurrence<T>, grad: &[T]) -> Result<Rec
         (0..).step_by(plan.rows).zip(state.storage_mut().chunks_mut(plan.rows * state_len)).zip(parts);
     parallel_each(tasks, |((first, state_grads), (input_grads, mut share_grads))| {
         let rows = state_grads.len() / state_len;
-        let mut incoming = Buffer::scratch(state_len);
+        let mut incoming = Scratch::new(state_len);
         for time in plan.times().rev() {
             for (row, state_grad) in state_grads.chunks_mut(state_len).enumerate() {
                 let (at, global) = (row * steps + time, (first + row) * steps + time);

@@ -61,7 +61,7 @@ pub fn fold_middle<T: Scalar>(op: Fold, values: &[T], len: usize, inner: usize, 
         return Ok(());
     }
     let segments = len.div_ceil(segment);
-    let mut partial = Buffer::recycled(out.len() * segments)?;
+    let mut partial = Buffer::<T>::recycled(out.len() * segments)?;
     fold_segments(op, values, [len, segment, inner], &mut partial);
     fold_middle(op.of_results(), &partial, segments, inner, out)
 }
@@ -194,7 +194,7 @@ pub fn sum_over_tasks<T: Scalar, I: Send>(
     sums: &mut [T],
     task: impl Fn(I, &mut [T]) + Sync,
 ) -> Result<()> {
-    let mut partial = if count > 1 { Some(Buffer::recycled(count * sums.len())?) } else { None };
+    let mut partial = if count > 1 { Some(Buffer::<T>::recycled(count * sums.len())?) } else { None };
     let len = sums.len().max(1);
     share(
         elements,

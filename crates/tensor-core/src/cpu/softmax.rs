@@ -6,7 +6,7 @@ use super::reduce::sum_row;
 use super::simd::Scalar;
 use super::span::InPlace;
 use crate::kernels::{Fold, SoftmaxForm};
-use crate::storage::Buffer;
+use crate::storage::Scratch;
 use crate::threads::parallel_each;
 use crate::{Result, Tensor};
 
@@ -24,7 +24,7 @@ pub fn forward<T: Scalar>(form: SoftmaxForm, x: &Tensor<T>) -> Result<Tensor<T>>
     let task_len = rows_per_task(row_len) * row_len;
     Tensor::written_by(x.shape(), |out| {
         parallel_each(x.dense_values().chunks(task_len).zip(out.chunks_mut(task_len)), |(rows, out)| {
-            let mut maxima = Buffer::scratch(rows.len() / row_len);
+            let mut maxima = Scratch::new(rows.len() / row_len);
             shifted_exp(rows, row_len, &mut maxima, out);
             vectorized!(|_| for ((row, out), &max) in
                 rows.chunks(row_len).zip(out.chunks_mut(row_len)).zip(maxima.iter())

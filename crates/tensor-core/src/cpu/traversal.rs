@@ -76,7 +76,7 @@ impl<'a> Traversal<'a> {
         let is_constant = operand.numel() == 1;
         if is_constant || self.is_in_order(operand.layout()) {
             let walk = Walk::single(self.len, usize::from(!is_constant), operand.layout().offset);
-            return Ok(Reader { tensor: operand.clone(), walk });
+            return Ok(Reader { tensor: operand.clone(), source: Source::Walk(walk) });
         }
         let mut layout =
             operand.layout().expand(self.shape).expect("the op checked that its operands broadcast");
@@ -87,36 +87,66 @@ impl<'a> Traversal<'a> {
             }
             None => Walk::new([&layout]),
         };
+        if let ([rows], [1]) = (walk.outer.as_slice(), walk.run.strides)
+            && rows.strides == [0]
+            && walk.run.size < 2 * BLOCK
+            && self.len >= 8 * BLOCK
+        {
+            // Enough repeats of a short row hold every block, so nothing is copied after this.
+            let (period, repeats) = (walk.run.size, BLOCK.div_ceil(walk.run.size) + 1);
+            let row = Layout {
+                shape: [repeats, period][..].into(),
+                strides: [0, 1][..].into(),
+                offset: layout.offset,
+            };
+            return Ok(Reader {
+                tensor: operand.view(row).try_contiguous()?,
+                source: Source::Repeats { period },
+            });
+        }
         let is_transposed = walk.run.strides[0] > 1 && walk.outer.iter().any(|axis| axis.strides[0] == 1);
         if is_transposed && self.len > TASK_ELEMENTS / 4 {
             // A tiled copy beats a cache miss for each element.
             let copy = operand.view(layout).copy_into(self.layout())?;
-            return Ok(Reader { tensor: copy, walk: Walk::single(self.len, 1, 0) });
+            return Ok(Reader { tensor: copy, source: Source::Walk(Walk::single(self.len, 1, 0)) });
         }
-        Ok(Reader { tensor: operand.clone(), walk })
+        Ok(Reader { tensor: operand.clone(), source: Source::Walk(walk) })
     }
 }
 
 /// An operand in the order of its traversal.
 pub struct Reader<T> {
     tensor: Tensor<T>,
-    walk: Walk<1>,
+    source: Source,
+}
+
+enum Source {
+    Walk(Walk<1>),
+    /// The storage is one row, over and over.
+    Repeats {
+        period: usize,
+    },
 }
 
 impl<T: Element> Reader<T> {
     /// The values at `positions`. A task passes the same scratch space for each of its blocks, and
     /// says which is the first.
     pub fn read<'a>(&'a self, positions: Range<usize>, scratch: &'a mut [T], is_first: bool) -> &'a [T] {
-        let (storage, run) = (self.tensor.storage(), self.walk.run);
+        let storage = self.tensor.storage();
+        let walk = match &self.source {
+            Source::Walk(walk) => walk,
+            Source::Repeats { period } => return &storage[positions.start % period..][..positions.len()],
+        };
+        let run = walk.run;
         let scratch = &mut scratch[..positions.len()];
         if run.strides == [1] && positions.start % run.size + positions.len() <= run.size {
-            let [start] = self.walk.offsets_at(positions.start);
+            let [start] = walk.offsets_at(positions.start);
             return &storage[start..][..positions.len()];
         }
-        let is_constant = run.strides == [0] && self.walk.outer.is_empty();
+        let is_constant = run.strides == [0] && walk.outer.is_empty();
         if is_first || !is_constant {
             let first = positions.start;
-            vectorized!(|_| self.walk.for_each_run(
+            vectorized!(|_| walk.for_each_run(
                 positions.clone(),
                 #[inline(always)]
                 |part, [start]| {

@@ -4,8 +4,11 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::blocks::At;
+use super::simd::copy_block;
 use crate::layout::Layout;
+
+/// How many elements of a short run are moved at a time.
+const BLOCK: usize = 16;
 
 /// A dim, with its stride in each layout.
 #[derive(Clone, Copy)]
@@ -97,10 +100,20 @@ pub fn read_run<T: Copy>(source: &[T], stride: usize, target: &mut [T]) {
     let Some(last) = target.len().checked_sub(1) else { return };
     let source = &source[..=last * stride];
     match stride {
-        // Blocks, the last of which overlaps, cost less than a call or a tail.
-        0 | 1 if (8..256).contains(&target.len()) => {
-            for at in (0..last / 8 + 1).map(|block| At::<8>((8 * block).min(last - 7))) {
-                at.set(target, if stride == 0 { at.splat(source[0]) } else { at.of(source) });
+        0 | 1 if size_of::<T>() >= 4 && (BLOCK..256).contains(&target.len()) => {
+            let (from, to, last_block) = (source.as_ptr(), target.as_mut_ptr(), target.len() - BLOCK);
+            // SAFETY: each block lies in the target, and at stride 1 in the source too.
+            unsafe {
+                if stride == 0 {
+                    let block = [source[0]; BLOCK];
+                    in_overlapping_blocks(last_block, |at| {
+                        to.wrapping_add(at).cast::<[T; BLOCK]>().write(block)
+                    });
+                } else {
+                    in_overlapping_blocks(last_block, |at| {
+                        copy_block::<T, BLOCK>(from.wrapping_add(at), to.wrapping_add(at))
+                    });
+                }
             }
         }
         0 => target.fill(source[0]),
@@ -111,5 +124,18 @@ pub fn read_run<T: Copy>(source: &[T], stride: usize, target: &mut [T]) {
             target[last] = source[2 * last];
         }
         _ => target.iter_mut().zip(source.chunks(stride)).for_each(|(slot, step)| *slot = step[0]),
+    }
+}
+
+/// Visits the start of each block up to `last`. For a short run that costs less than a call or a tail.
+#[inline(always)]
+fn in_overlapping_blocks(last: usize, visit: impl Fn(usize)) {
+    let mut at = 0;
+    loop {
+        visit(at.min(last));
+        if at >= last {
+            return;
+        }
+        at += BLOCK;
     }
 }

@@ -1,4 +1,4 @@
-//! Comparisons, masks and the logic between them.
+//! Comparisons, and choosing values by their results.
 
 use crate::formula::{Binary, Comparison, Unary};
 use crate::shape::broadcast;
@@ -83,57 +83,5 @@ impl<T: Float> Tensor<T> {
         let allowed = relative.binary_scalar(Binary::Add, atol)?;
         let is_near = distance.le(&allowed)?.logical_and(&distance.lt(f64::INFINITY)?)?;
         Ok(is_near.logical_or(&self.eq(other)?)?.all())
-    }
-}
-
-impl Tensor<bool> {
-    /// Where both hold.
-    pub fn logical_and(&self, other: &Self) -> Result<Self> {
-        other.where_(self, self)
-    }
-
-    /// Where either holds.
-    pub fn logical_or(&self, other: &Self) -> Result<Self> {
-        self.where_(self, other)
-    }
-
-    /// Where exactly one holds.
-    pub fn logical_xor(&self, other: &Self) -> Result<Self> {
-        self.ne(other)
-    }
-
-    /// Where this does not hold.
-    #[track_caller]
-    pub fn logical_not(&self) -> Self {
-        or_panic(self.eq(&Self::scalar(false)))
-    }
-
-    /// How many values are true.
-    #[track_caller]
-    pub fn count_nonzero(&self) -> usize {
-        self.contiguous().dense_values().iter().map(|&value| usize::from(value)).sum()
-    }
-
-    /// Whether any value is true.
-    #[track_caller]
-    pub fn any(&self) -> bool {
-        self.count_nonzero() > 0
-    }
-
-    /// Whether every value is true.
-    #[track_caller]
-    pub fn all(&self) -> bool {
-        self.count_nonzero() == self.numel()
-    }
-
-    /// Whether any value along `dim` is true. Drops the dim.
-    pub fn any_dim(&self, dim: isize) -> Result<Self> {
-        self.try_cast::<f32>()?.sum_dim(dim)?.gt(0.0)
-    }
-
-    /// Whether every value along `dim` is true. Drops the dim.
-    pub fn all_dim(&self, dim: isize) -> Result<Self> {
-        let no = Self::scalar(false);
-        self.eq(&no)?.any_dim(dim)?.eq(&no)
     }
 }

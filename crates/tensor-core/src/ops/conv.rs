@@ -1,6 +1,7 @@
 //! Convolution and its two transposes.
 
-use super::window::{Axis, CHANNELS_LAST, Planes, Span, Window, image_shape, tabulate};
+use super::Planes;
+use super::window::{Axis, CHANNELS_LAST, Span, Window, image_shape, tabulate};
 use crate::shape::element_count;
 use crate::{Float, Result, Tensor, bail, ensure};
 

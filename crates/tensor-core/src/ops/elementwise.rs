@@ -31,6 +31,7 @@ impl<T: Float> Tensor<T> {
     /// Turns the gradient of `op`'s result into that of its argument, reusing the storage if it can.
     ///
     /// `saved` is the value that [`Unary::saved`] names.
+    #[doc(hidden)]
     pub fn unary_gradient(mut self, op: Unary, saved: &Self) -> Result<Self> {
         self.check_same_shape(op.name(), saved)?;
         if self.is_writable() && self.layout().steps_like(saved.layout()) {
@@ -41,12 +42,14 @@ impl<T: Float> Tensor<T> {
     }
 
     /// Turns the gradient of `op(a, b)` into that of one argument, still in the broadcast shape.
+    #[doc(hidden)]
     pub fn binary_gradient(&self, op: Binary, side: Side, a: &Self, b: &Self) -> Result<Self> {
         let shape = broadcast(op.name(), &broadcast(op.name(), a.shape(), b.shape())?, self.shape())?;
         T::arithmetic().map(Map::BinaryGradient(op, side), &[self, a, b], &shape)
     }
 
     /// The sum of two tensors of one shape, in the storage of either if it is not shared.
+    #[doc(hidden)]
     pub fn accumulate(self, other: Self) -> Result<Self> {
         self.check_same_shape("accumulate", &other)?;
         let (mut sum, term) = if self.is_writable() { (self, other) } else { (other, self) };

@@ -1,6 +1,7 @@
 //! Max and average pooling.
 
-use super::window::{Axis, CHANNELS_LAST, Planes, Span, Window, image_shape, tabulate};
+use super::Planes;
+use super::window::{Axis, CHANNELS_LAST, Span, Window, image_shape, tabulate};
 use crate::{Float, Result, Tensor, ensure};
 
 /// The settings of a pooling window.

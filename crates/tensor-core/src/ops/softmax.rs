@@ -27,16 +27,18 @@ impl<T: Float> Tensor<T> {
     /// Whether the steps of `dim` are long rows in memory, or repeats. A few passes along those beat transposing.
     #[doc(hidden)]
     pub fn is_across_rows(&self, dim: isize) -> bool {
-        let is_long = |dim: usize| self.shape()[dim] > 1 && !(1..64).contains(&self.strides()[dim]);
+        let is_long = |dim: usize| self.shape()[dim] > 1 && !(1..32).contains(&self.strides()[dim]);
         self.numel() > 0 && resolve_index(dim, self.rank()).is_some_and(is_long)
     }
 
     /// Turns the gradient of `y = softmax(x)` into that of `x`.
+    #[doc(hidden)]
     pub fn softmax_gradient(&self, y: &Self, dim: isize) -> Result<Self> {
         self.softmax_form_gradient(SoftmaxForm::Plain, y, dim)
     }
 
     /// Turns the gradient of `y = log_softmax(x)` into that of `x`.
+    #[doc(hidden)]
     pub fn log_softmax_gradient(&self, y: &Self, dim: isize) -> Result<Self> {
         self.softmax_form_gradient(SoftmaxForm::Log, y, dim)
     }
@@ -50,6 +52,7 @@ impl<T: Float> Tensor<T> {
 
     /// The cross-entropy of each row of logits `[rows, classes]` with its label, and the derivative
     /// of each row's loss. Both are zero in the rows whose label is `ignored`.
+    #[doc(hidden)]
     pub fn cross_entropy_rows(&self, labels: &Tensor<i64>, ignored: i64) -> Result<[Self; 2]> {
         let &[rows, classes] = self.shape() else {
             bail!(Shape, "cross_entropy: expected logits of shape [rows, classes], got {:?}", self.shape());

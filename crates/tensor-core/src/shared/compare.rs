@@ -12,6 +12,12 @@ macro_rules! comparison_methods {
             Self::from($crate::Tensor::scalar(T::from_f64(value))).where_(&mask, self)
         }
 
+        /// The values where `mask` holds, as a vector in row-major order. The two shapes broadcast.
+        pub fn masked_select(&self, mask: &$crate::Tensor<bool>) -> $crate::Result<Self> {
+            let shape = $crate::shape::broadcast("masked_select", self.shape(), mask.shape())?;
+            self.expand(&shape)?.flatten(0, -1)?.gather(0, &mask.expand(&shape)?.true_positions()?)
+        }
+
         /// Zeros the last two dims above a diagonal: 0 is the main one, and 1 the one above it.
         pub fn tril(&self, diagonal: isize) -> $crate::Result<Self> {
             self.triangle("tril", diagonal.saturating_add(1), false)

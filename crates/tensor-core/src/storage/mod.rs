@@ -11,31 +11,31 @@ pub use pool::{MemoryStats, empty_cache, memory_stats};
 
 use crate::{DType, Element, Result, bail, or_panic};
 use block::Block;
-use pool::Purpose;
 
 /// A 64-byte-aligned slice on loan from the pool.
-pub struct Buffer<T> {
+pub struct Buffer<T, const IS_SCRATCH: bool = false> {
     block: ManuallyDrop<Block>,
     len: usize,
-    purpose: Purpose,
     element: PhantomData<T>,
 }
 
-impl<T: Element> Buffer<T> {
+/// A task's own working space. A thread keeps it apart, because a block that held a tensor may lie in
+/// another core's cache.
+pub type Scratch<T> = Buffer<T, true>;
+
+impl<T: Element> Scratch<T> {
+    /// [`recycled`](Self::recycled), but it panics if memory runs out.
+    pub fn new(len: usize) -> Self {
+        or_panic(Self::recycled(len))
+    }
+}
+
+impl<T: Element, const IS_SCRATCH: bool> Buffer<T, IS_SCRATCH> {
     /// `len` valid but arbitrary values, for the caller to overwrite.
     #[inline]
     pub fn recycled(len: usize) -> Result<Self> {
-        Self::take(len, Purpose::Values)
-    }
-
-    /// [`recycled`](Self::recycled) for a task's own use. Panics if memory runs out.
-    pub fn scratch(len: usize) -> Self {
-        or_panic(Self::take(len, Purpose::Scratch))
-    }
-
-    #[inline]
-    fn take(len: usize, purpose: Purpose) -> Result<Self> {
-        let Some(block) = len.checked_mul(size_of::<T>()).and_then(|bytes| pool::take(bytes, purpose)) else {
+        let Some(block) = len.checked_mul(size_of::<T>()).and_then(|bytes| pool::take(bytes, IS_SCRATCH))
+        else {
             let gigabytes = len as f64 * size_of::<T>() as f64 / 1e9;
             bail!(OutOfMemory, "cannot allocate {len} {} values ({gigabytes:.1} GB)", T::DTYPE);
         };
@@ -43,11 +43,11 @@ impl<T: Element> Buffer<T> {
             // SAFETY: the block holds at least `len` bytes. Old bytes need not be valid `bool`s.
             unsafe { block.start().write_bytes(0, len) };
         }
-        Ok(Self { block: ManuallyDrop::new(block), len, purpose, element: PhantomData })
+        Ok(Self { block: ManuallyDrop::new(block), len, element: PhantomData })
     }
 }
 
-impl<T> Deref for Buffer<T> {
+impl<T, const IS_SCRATCH: bool> Deref for Buffer<T, IS_SCRATCH> {
     type Target = [T];
 
     #[inline]
@@ -58,7 +58,7 @@ impl<T> Deref for Buffer<T> {
     }
 }
 
-impl<T> DerefMut for Buffer<T> {
+impl<T, const IS_SCRATCH: bool> DerefMut for Buffer<T, IS_SCRATCH> {
     #[inline]
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as in `deref`, and this buffer is the block's only owner.
@@ -66,9 +66,9 @@ impl<T> DerefMut for Buffer<T> {
     }
 }
 
-impl<T> Drop for Buffer<T> {
+impl<T, const IS_SCRATCH: bool> Drop for Buffer<T, IS_SCRATCH> {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
-        pool::give_back(unsafe { ManuallyDrop::take(&mut self.block) }, self.purpose);
+        pool::give_back(unsafe { ManuallyDrop::take(&mut self.block) }, IS_SCRATCH);
     }
 }

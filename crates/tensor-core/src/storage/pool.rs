@@ -38,24 +38,17 @@ pub fn empty_cache() {
     shared().idle = Shelves::new();
 }
 
-/// A thread keeps its scratch space apart: a block that held a tensor may lie in another core's cache.
-#[derive(Clone, Copy)]
-pub enum Purpose {
-    Values,
-    Scratch,
-}
-
 /// A block of at least `bytes`, or `None` if the system has none.
-pub fn take(bytes: usize, purpose: Purpose) -> Option<Block> {
+pub fn take(bytes: usize, is_scratch: bool) -> Option<Block> {
     if are_exact() {
         return Block::allocate(bytes);
     }
     let size = block_size(bytes)?;
-    let local = LOCAL.try_with(|local| local.borrow_mut().0[purpose as usize].pop(size));
+    let local = LOCAL.try_with(|local| local.borrow_mut().0[usize::from(is_scratch)].pop(size));
     local.ok().flatten().or_else(|| shared().take(size))
 }
 
-pub fn give_back(block: Block, purpose: Purpose) {
+pub fn give_back(block: Block, is_scratch: bool) {
     if are_exact() {
         return drop(block);
     }
@@ -67,7 +60,7 @@ pub fn give_back(block: Block, purpose: Purpose) {
         let fits =
             |block: &mut Block| block.size() <= LARGEST_LOCAL_BLOCK && kept + block.size() <= LOCAL_BYTES;
         if let Some(block) = block.take_if(fits) {
-            shelves[purpose as usize].push(block);
+            shelves[usize::from(is_scratch)].push(block);
         }
     });
     if let Some(block) = block {
@@ -116,6 +109,7 @@ impl Shelves {
     }
 }
 
+/// For tensors, and for scratch space.
 #[derive(Default)]
 struct Local([Shelves; 2]);
 

@@ -26,6 +26,8 @@ pub fn rows() -> Vec<Row> {
         op!("where broadcast", (x: real("m1"), y: real("n"), p: mask("b1n"))
             => x.where_(p, y), "x.where(p, y)"),
         op!("masked_fill", (x: real("mn"), p: mask("n")) => x.masked_fill(p, 5.0), "x.masked_fill(p, 5)"),
+        op!("masked_select", (x: real("mn"), p: mask("n")) => x.masked_select(p), "x.masked_select(p)"),
+        op!("nonzero", (p: mask("bmn")) => p.nonzero(), "p.nonzero()"),
         op!("tril", (x: real("bmn")) => x.tril(-1), "x.tril(-1)"),
         op!("triu", (x: real("nm")) => x.triu(1), "x.triu(1)"),
     ];

@@ -12,10 +12,10 @@ use std::ops::Range;
 use super::gemm::{Addend, Matrix, MatrixMut, multiply};
 use super::reduce::sum_over_tasks;
 use super::simd::Scalar;
+use crate::Result;
 use crate::fused::Convolution;
 use crate::ops::Span;
 use crate::threads::{available_threads, parallel_each};
-use crate::{Result, or_panic};
 use patches::Patches;
 
 /// The most partial sums that the weight's gradient is cut into, and the most bytes in all of them.
@@ -39,7 +39,7 @@ pub fn output<T: Scalar>(
         if conv.is_depthwise() {
             return depthwise::output(conv, pixels, input, weight, bias, output);
         }
-        let mut patches = or_panic(Patches::new(conv, pixels.len()));
+        let mut patches = Patches::new(conv, pixels.len());
         for (group, filters) in conv.filter_groups() {
             let addend = bias.map_or(Addend::Nothing, |bias| Addend::Bias(&bias[filters.clone()]));
             let out =
@@ -71,7 +71,7 @@ pub fn input<T: Scalar>(conv: &Convolution, output: &[T], weight: &[T], input: &
         if conv.is_depthwise() {
             return depthwise::input(conv, output, weight, input);
         }
-        let mut patches = or_panic(Patches::new(conv, chunk.min(output.len() / conv.filters)));
+        let mut patches = Patches::new(conv, chunk.min(output.len() / conv.filters));
         for (first, output) in (0..).step_by(chunk).zip(output.chunks(chunk * conv.filters)) {
             let pixels = first..first + output.len() / conv.filters;
             for (group, filters) in conv.filter_groups() {
@@ -98,7 +98,7 @@ pub fn weight<T: Scalar>(conv: &Convolution, input: &[T], output: &[T], weight: 
             if conv.is_depthwise() {
                 return depthwise::weight(conv, part, input, output, sums);
             }
-            let mut patches = or_panic(Patches::new(conv, chunk.min(part.len())));
+            let mut patches = Patches::new(conv, chunk.min(part.len()));
             for first in part.clone().step_by(chunk) {
                 let pixels = first..part.end.min(first + chunk);
                 let output = &output[first * conv.filters..pixels.end * conv.filters];

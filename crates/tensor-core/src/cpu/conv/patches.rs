@@ -6,8 +6,7 @@ use crate::cpu::gemm::{Matrix, MatrixMut};
 use crate::cpu::simd::{Scalar, copy_block};
 use crate::cpu::tasks::{even_rows_per_task, share};
 use crate::fused::Convolution;
-use crate::storage::Buffer;
-use crate::{Result, or_panic};
+use crate::storage::Scratch;
 
 /// Runs are copied in whole blocks of this many values. The excess lands where the next run will.
 const BLOCK: usize = 8;
@@ -15,15 +14,15 @@ const BLOCK: usize = 8;
 /// Scratch space for the patches of some pixels, each `[tap down, tap across, channel]`.
 pub struct Patches<'a, T> {
     conv: &'a Convolution,
-    values: Buffer<T>,
+    values: Scratch<T>,
     /// A row, with room for the excess of its last run.
     pitch: usize,
 }
 
 impl<'a, T: Scalar> Patches<'a, T> {
-    pub fn new(conv: &'a Convolution, pixels: usize) -> Result<Self> {
+    pub fn new(conv: &'a Convolution, pixels: usize) -> Self {
         let pitch = (conv.patch_len() + BLOCK - 1).next_multiple_of(BLOCK);
-        Ok(Self { conv, values: Buffer::recycled(pixels * pitch)?, pitch })
+        Self { conv, values: Scratch::new(pixels * pitch), pitch }
     }
 
     pub fn matrix_mut(&mut self, pixels: usize) -> MatrixMut<'_, T> {
@@ -44,7 +43,7 @@ impl<'a, T: Scalar> Patches<'a, T> {
         let tasks =
             pixels.clone().step_by(rows).zip(self.values[..pixels.len() * pitch].chunks_mut(rows * pitch));
         share(pixels.len() * pitch, tasks, |(first, patches)| {
-            let mut line = or_panic(Line::new(conv));
+            let mut line = Line::new(conv);
             vectorized!(|_| line.fill_patches(
                 input.get(first_channel..).unwrap_or_default(),
                 first,
@@ -83,17 +82,17 @@ impl<'a, T: Scalar> Patches<'a, T> {
 /// a special case.
 struct Line<'a, T> {
     conv: &'a Convolution,
-    values: Buffer<T>,
+    values: Scratch<T>,
     tap_len: usize,
 }
 
 impl<'a, T: Scalar> Line<'a, T> {
-    fn new(conv: &'a Convolution) -> Result<Self> {
+    fn new(conv: &'a Convolution) -> Self {
         let (across, tap_len) = (conv.axes[1], conv.channels / conv.groups);
         let reach = (across.outputs - 1) * across.stride + (across.kernel - 1) * across.dilation + 1;
-        let mut values = Buffer::recycled(reach.max(across.before + across.inputs) * tap_len + BLOCK)?;
+        let mut values = Scratch::new(reach.max(across.before + across.inputs) * tap_len + BLOCK);
         values.fill(T::zero());
-        Ok(Self { conv, values, tap_len })
+        Self { conv, values, tap_len }
     }
 
     /// Writes the patches of the pixels from `pixel` on, one row of the output at a time.

@@ -11,7 +11,7 @@ use crate::cpu::simd::Scalar;
 use crate::cpu::tasks::{even_rows_per_task, pieces, share};
 use crate::fused::Convolution;
 use crate::ops::Planes;
-use crate::storage::Buffer;
+use crate::storage::Scratch;
 
 /// The most rows of patches at a time, and the most values in all of them.
 const ROWS: usize = 32;
@@ -21,12 +21,12 @@ const VALUES: usize = 8 << 10;
 struct Patches<'a, T> {
     conv: &'a Convolution,
     planes: &'a Planes,
-    values: Buffer<T>,
+    values: Scratch<T>,
 }
 
 impl<'a, T: Scalar> Patches<'a, T> {
     fn new(conv: &'a Convolution, planes: &'a Planes) -> Self {
-        Self { conv, planes, values: Buffer::scratch(VALUES) }
+        Self { conv, planes, values: Scratch::new(VALUES) }
     }
 
     /// Calls `visit` with the rows, the pixels and the values of each block of one group's patches.
@@ -106,7 +106,7 @@ pub fn input<T: Scalar>(conv: &Convolution, planes: &Planes, [output, weight]: [
         let weight = Matrix::strided(weight, [taps, filters], [channels * conv.filters, 1]);
         let output = &output[first_filter * total + sample * planes.outputs()..];
         let output = Matrix::strided(output, [filters, len], [total, 1]);
-        let mut terms = Buffer::scratch(VALUES);
+        let mut terms = Scratch::new(VALUES);
         for pixels in pieces(0..len, block_pixels(taps)) {
             for rows in pieces(0..taps, ROWS) {
                 let (weight, output) =

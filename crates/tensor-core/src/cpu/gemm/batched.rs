@@ -52,7 +52,7 @@ fn single<T: Scalar>(a: Matrix<'_, T>, b: Matrix<'_, T>, addend: Addend<'_, T>, 
         multiply(a, b, addend, MatrixMut::row_major(out, shape));
         return Ok(());
     }
-    let mut partial = Buffer::recycled(parts * out.len())?;
+    let mut partial = Buffer::<T>::recycled(parts * out.len())?;
     for_each_product(
         &mut partial,
         out.len(),

@@ -7,6 +7,7 @@ mod batched;
 mod dots;
 mod general;
 mod matrix;
+mod pack;
 mod panels;
 mod sparse;
 mod tile;

@@ -2,15 +2,13 @@
 //!
 //! Operands that are small, or used by few tiles, are read where they lie.
 
-use fearless_simd::prelude::*;
-
+use super::pack::{pack, pack_strips};
 use super::tile::{self, Finish, Panels, ROWS};
 use super::{Addend, Matrix, MatrixMut, Product};
 use crate::Result;
-use crate::cpu::copy::transpose;
-use crate::cpu::simd::{Scalar, Vector, copy_block, copy_part, load, store};
+use crate::cpu::simd::Scalar;
 use crate::cpu::tasks::pieces;
-use crate::storage::Buffer;
+use crate::storage::{Buffer, Scratch};
 
 /// The most of a row of `a` that a tile sums before it stores. A strip then takes a third of a
 /// small first-level cache.
@@ -50,7 +48,7 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
     let blocks = (b.columns * depth * size_of::<T>()).div_ceil(BLOCK_BYTES);
     let block_columns = b.columns.div_ceil(blocks).next_multiple_of(width);
     let block_rows = if packs_a { a.rows.min(PACKED_ROWS) } else { a.rows };
-    let scratch = |is_needed: bool, len: usize| is_needed.then(|| Buffer::<T>::scratch(len));
+    let scratch = |is_needed: bool, len: usize| is_needed.then(|| Scratch::<T>::new(len));
     let mut b_scratch = scratch(in_place_columns < b.columns, depth * block_columns);
     let mut a_scratch = scratch(packs_a, depth * block_rows.next_multiple_of(ROWS));
 
@@ -96,29 +94,6 @@ unsafe fn multiply_strips<T: Scalar>(
     }
 }
 
-/// Copies a matrix with contiguous columns into column-major strips of [`ROWS`] rows. Where it lies,
-/// a strip would take a few values from each of many cache lines.
-fn pack_strips<'a, T: Scalar>(matrix: Matrix<'_, T>, scratch: &'a mut [T]) -> &'a [T] {
-    assert!(matrix.row_stride == 1 && matrix.rows.next_multiple_of(ROWS) * matrix.columns <= scratch.len());
-    let (whole, target) = (matrix.rows / ROWS * ROWS, scratch.as_mut_ptr());
-    let place = |row: usize, column: usize| target.wrapping_add(row * matrix.columns + column * ROWS);
-    // A few columns at a time: the reads are then few streams, and the writes fill whole lines.
-    for columns in pieces(0..matrix.columns, 8) {
-        // SAFETY: the rows are in the matrix, and the scratch space has room for every strip.
-        unsafe {
-            for row in (0..whole / ROWS).map(|strip| strip * ROWS) {
-                columns
-                    .clone()
-                    .for_each(|column| copy_block::<T, ROWS>(matrix.at(row, column), place(row, column)));
-            }
-            columns.for_each(|column| {
-                copy_part(matrix.at(whole, column), place(whole, column), matrix.rows - whole)
-            });
-        }
-    }
-    scratch
-}
-
 /// A right operand that is packed once for many products, each of which stays on its thread.
 pub struct Packed<T> {
     values: Buffer<T>,
@@ -129,7 +104,7 @@ pub struct Packed<T> {
 impl<T: Scalar> Packed<T> {
     pub fn new(b: Matrix<'_, T>) -> Result<Self> {
         let (_, width) = tile::lanes_and_width::<T>();
-        let mut values = Buffer::recycled(b.rows * b.columns.next_multiple_of(width))?;
+        let mut values = Buffer::<T>::recycled(b.rows * b.columns.next_multiple_of(width))?;
         pack(b, width, &mut values);
         Ok(Self { values, shape: [b.rows, b.columns], width })
     }
@@ -146,71 +121,6 @@ impl<T: Scalar> Packed<T> {
             unsafe {
                 tile::multiply(a.block(0..a.rows, span), panels, finish, out.block(0..a.rows, 0..columns))
             };
-        }
-    }
-}
-
-/// Copies `matrix` into row-major panels of `width` columns, padded with zeros.
-pub fn pack<T: Scalar>(matrix: Matrix<'_, T>, width: usize, scratch: &mut [T]) -> Panels<T> {
-    let panel_stride = matrix.rows.strict_mul(width);
-    let packed = &mut scratch[..matrix.columns.div_ceil(width).strict_mul(panel_stride)];
-    if !matrix.columns.is_multiple_of(width) {
-        packed[matrix.columns / width * panel_stride..].fill(T::zero());
-    }
-    let target = packed.as_mut_ptr();
-    // SAFETY: `matrix` is in bounds, and `packed` has room for each of its panels.
-    unsafe {
-        if matrix.column_stride == 1 {
-            vectorized!(|simd| pack_rows(simd, matrix, width, target));
-        } else {
-            for (panel, first) in (0..matrix.columns).step_by(width).enumerate() {
-                let source = matrix.block(0..matrix.rows, first..matrix.columns.min(first + width));
-                pack_panel(source, width, target.add(panel * panel_stride));
-            }
-        }
-    }
-    Panels { start: target, row_stride: width, panel_stride }
-}
-
-/// [`pack`] for contiguous rows, read in order.
-#[inline(always)]
-unsafe fn pack_rows<T: Scalar, S: Simd>(simd: S, matrix: Matrix<'_, T>, width: usize, target: *mut T) {
-    let lanes = Vector::<T, S>::LEN;
-    for row in 0..matrix.rows {
-        let (source, mut column, mut panel_row) = (matrix.at(row, 0), 0, target.wrapping_add(row * width));
-        while column < matrix.columns {
-            let (len, mut done) = (width.min(matrix.columns - column), 0);
-            // SAFETY: these `len` elements lie in this row of the matrix and of the panel.
-            unsafe {
-                while done + lanes <= len {
-                    store(
-                        load::<S, Vector<T, S>>(simd, source.wrapping_add(column + done)),
-                        panel_row.wrapping_add(done),
-                    );
-                    done += lanes;
-                }
-                copy_part(source.add(column + done), panel_row.add(done), len - done);
-            }
-            (column, panel_row) = (column + width, panel_row.wrapping_add(matrix.rows * width));
-        }
-    }
-}
-
-/// [`pack`] for one panel whose rows are not contiguous.
-unsafe fn pack_panel<T: Scalar>(source: Matrix<'_, T>, width: usize, target: *mut T) {
-    // SAFETY: the source is in bounds, and the target has `source.rows` rows of `width`.
-    unsafe {
-        if source.row_stride == 1 {
-            return transpose(
-                source.at(0, 0),
-                target,
-                [source.columns, source.rows],
-                [source.column_stride, width],
-            );
-        }
-        for row in 0..source.rows {
-            (0..source.columns)
-                .for_each(|column| *target.add(row * width + column) = *source.at(row, column));
         }
     }
 }

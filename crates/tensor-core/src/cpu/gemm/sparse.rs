@@ -5,12 +5,12 @@
 
 use fearless_simd::prelude::*;
 
-use super::panels::pack;
+use super::pack::pack;
 use super::tile::{self, Finish, Panels};
 use super::{Matrix, MatrixMut, Product};
 use crate::cpu::simd::{Scalar, Vector, load, prefetch, store};
 use crate::cpu::tasks::pieces;
-use crate::storage::Buffer;
+use crate::storage::Scratch;
 
 /// The vectors across a block of `b`: enough sums at once to keep the arithmetic units busy.
 const VECTORS: usize = 8;
@@ -44,9 +44,9 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
     let (width, terms, most_rows) = (width::<T>(), a.columns, a.rows.min(PACKED_ROWS));
     let chunk = BLOCK_BYTES / (width * size_of::<T>());
     assert!(b.columns.is_multiple_of(width));
-    let mut left = Buffer::scratch(most_rows * depth.next_multiple_of(chunk));
-    let mut nonzeros = Buffer::scratch(most_rows * depth.div_ceil(chunk));
-    let (mut right, mut sums) = (Buffer::scratch(chunk * width), Buffer::scratch(most_rows * width));
+    let mut left = Scratch::new(most_rows * depth.next_multiple_of(chunk));
+    let mut nonzeros = Scratch::new(most_rows * depth.div_ceil(chunk));
+    let (mut right, mut sums) = (Scratch::new(chunk * width), Scratch::new(most_rows * width));
 
     for rows in pieces(0..a.rows, PACKED_ROWS) {
         for span in pieces(0..terms, depth) {

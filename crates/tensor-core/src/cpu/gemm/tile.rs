@@ -1,5 +1,6 @@
 //! The register-tile kernel: a few rows of the result by a few vectors, summed in registers.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
@@ -109,6 +110,7 @@ unsafe fn strips<T: Scalar, const HEIGHT: usize>(
 }
 
 #[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "indices keep the rows in registers")]
 unsafe fn strip<T: Scalar, S: Simd, const HEIGHT: usize>(
     simd: S,
     a: Matrix<'_, T>,
@@ -118,23 +120,31 @@ unsafe fn strip<T: Scalar, S: Simd, const HEIGHT: usize>(
     row: usize,
 ) {
     let (lanes, vectors) = (Vector::<T, S>::LEN, const { vectors::<T, S>() });
+    // Seeing that the rows are evenly spaced, the compiler would step from each to the next: a chain of
+    // additions that keeps the loads from running ahead.
+    let rows: [_; HEIGHT] = black_box(std::array::from_fn(|i| a.at(i, 0)));
     let mut column = 0;
     while column < out.columns {
         // A long sum leaves time to fetch where the tile goes, and a piece of the next strip.
         if a.columns * size_of::<T>() >= 1024 {
+            let next_strip = (HEIGHT * a.row_stride).wrapping_add((2 * column).wrapping_mul(a.column_stride));
             for i in 0..HEIGHT {
                 prefetch(out.at(row + i, column + lanes * vectors - 1));
-                prefetch(a.at(HEIGHT + i, 2 * column));
+                prefetch(rows[i].wrapping_add(next_strip));
             }
         }
         let corner = [row, column];
         // SAFETY: the caller's promise. Each tile is as many vectors wide as its panel.
         unsafe {
             match (out.columns - column).div_ceil(lanes) {
-                4.. if vectors == 4 => write(simd, sums::<T, S, HEIGHT, 4>(simd, a, b), finish, out, corner),
-                3 if vectors == 4 => write(simd, sums::<T, S, HEIGHT, 3>(simd, a, b), finish, out, corner),
-                2.. => write(simd, sums::<T, S, HEIGHT, 2>(simd, a, b), finish, out, corner),
-                _ => write(simd, sums::<T, S, HEIGHT, 1>(simd, a, b), finish, out, corner),
+                4.. if vectors == 4 => {
+                    write(simd, sums::<T, S, HEIGHT, 4>(simd, (rows, a), b), finish, out, corner)
+                }
+                3 if vectors == 4 => {
+                    write(simd, sums::<T, S, HEIGHT, 3>(simd, (rows, a), b), finish, out, corner)
+                }
+                2.. => write(simd, sums::<T, S, HEIGHT, 2>(simd, (rows, a), b), finish, out, corner),
+                _ => write(simd, sums::<T, S, HEIGHT, 1>(simd, (rows, a), b), finish, out, corner),
             }
         }
         column += lanes * vectors;
@@ -147,12 +157,12 @@ unsafe fn strip<T: Scalar, S: Simd, const HEIGHT: usize>(
 #[expect(clippy::needless_range_loop, reason = "indices keep the tile in registers")]
 unsafe fn sums<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
     simd: S,
-    a: Matrix<'_, T>,
+    (rows, a): ([*const T; HEIGHT], Matrix<'_, T>),
     b: Panels<T>,
 ) -> [[Vector<T, S>; WIDTH]; HEIGHT] {
     let zero = Vector::<T, S>::splat(simd, T::zero());
     let mut sums = [[zero; WIDTH]; HEIGHT];
-    let (mut a_column, mut b_row) = (a.at(0, 0), b.start);
+    let (mut a_column, mut b_row) = (0_usize, b.start);
     for _ in 0..a.columns {
         let mut right = [zero; WIDTH];
         for j in 0..WIDTH {
@@ -161,9 +171,7 @@ unsafe fn sums<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
         }
         for i in 0..HEIGHT {
             // SAFETY: `a` has this many rows.
-            let left = Vector::<T, S>::splat(simd, unsafe {
-                a_column.wrapping_add(a.row_stride.wrapping_mul(i)).read()
-            });
+            let left = Vector::<T, S>::splat(simd, unsafe { rows[i].wrapping_add(a_column).read() });
             for j in 0..WIDTH {
                 sums[i][j] = left.mul_add(right[j], sums[i][j]);
             }

@@ -6,7 +6,7 @@ use super::parts;
 use crate::cpu::simd::Scalar;
 use crate::cpu::tasks::{even_rows_per_task, pieces, share};
 use crate::ops::Planes;
-use crate::storage::Buffer;
+use crate::storage::Scratch;
 
 /// How many outputs are worked on at a time.
 const BLOCK: usize = 1024;
@@ -14,7 +14,7 @@ const BLOCK: usize = 1024;
 pub fn max<T: Scalar>(planes: &Planes, input: &[T], output: &mut [T], winners: Option<&mut [T]>) {
     let (work, task_len) = (output.len().saturating_mul(2 * planes.taps()), task_len(planes, output));
     share(work, parts(output, winners, task_len), |(start, output, winners)| {
-        let mut values = Buffer::scratch(BLOCK);
+        let mut values = Scratch::new(BLOCK);
         for (first, best, mut winners) in parts(output, winners, BLOCK) {
             let outputs = start + first..start + first + best.len();
             planes.gather(input, 0, outputs.clone(), T::neg_infinity(), best);
@@ -58,7 +58,7 @@ pub fn output<T: Scalar>(
 ) {
     let (work, task_len) = (output.len().saturating_mul(2 * planes.taps()), task_len(planes, output));
     share(work, parts(output, None, task_len), |(start, output, _)| {
-        let mut values = Buffer::scratch(BLOCK);
+        let mut values = Scratch::new(BLOCK);
         for (first, sums, _) in parts(output, None, BLOCK) {
             let outputs = start + first..start + first + sums.len();
             sums.fill(T::zero());
@@ -86,7 +86,7 @@ pub fn input<T: Scalar>(
     let tasks = (0..).step_by(count * planes.outputs()).zip(input.chunks_mut(count * planes.inputs()));
     share(output.len().saturating_mul(2 * planes.taps()), tasks, |(start, input)| {
         input.fill(T::zero());
-        let mut scratch = Buffer::scratch(BLOCK);
+        let mut scratch = Scratch::new(BLOCK);
         for outputs in pieces(0..input.len() / planes.inputs() * planes.outputs(), BLOCK) {
             let (place, terms) = (start + outputs.start..start + outputs.end, &mut scratch[..outputs.len()]);
             if winners.is_none() {
