@@ -5,7 +5,7 @@
 //! shape alone.
 
 use super::blocks::Block;
-use super::simd::Scalar;
+use super::simd::{Scalar, prefetch};
 use super::tasks::{TASK_ELEMENTS, even_rows_per_task, rows_per_task, share};
 use crate::kernels::Fold;
 use crate::layout::Layout;
@@ -17,6 +17,8 @@ use crate::{Result, Tensor};
 const CHAIN: usize = 128;
 /// Independent accumulators along a row: the same at each SIMD level, so that sums are too.
 const ACCUMULATORS: usize = 32;
+/// How many bytes ahead a row is fetched. One stream by itself would not keep the memory busy.
+const AHEAD: usize = 2048;
 /// How many columns a task folds at once, so that its accumulators stay in the first-level cache.
 const STRIP: usize = 2048;
 
@@ -145,6 +147,9 @@ impl Fold {
             if !blocks.is_empty() {
                 let mut accumulators = [result; ACCUMULATORS];
                 for block in blocks {
+                    (0..size_of_val(block))
+                        .step_by(64)
+                        .for_each(|line| prefetch(block.as_ptr().wrapping_byte_add(AHEAD + line)));
                     for i in 0..ACCUMULATORS {
                         accumulators[i] = take(accumulators[i], block[i]);
                     }
