@@ -13,11 +13,11 @@ use crate::storage::{Buffer, Scratch};
 /// The most of a row of `a` that a tile sums before it stores. A strip then takes a third of a
 /// small first-level cache.
 const DEPTH_BYTES: usize = 2 << 10;
-/// A block of `b` takes about half of a small second-level cache.
-const BLOCK_BYTES: usize = 256 << 10;
+/// A block of `b` takes about this much: under half of a small second-level cache.
+const BLOCK_BYTES: usize = 192 << 10;
 /// An operand up to this size stays in the first-level cache, however it is laid out.
 const NEAR_BYTES: usize = 16 << 10;
-/// The rows of a transposed `a` that are packed at a time.
+/// The rows of `a` that are packed at a time.
 const PACKED_ROWS: usize = 256 * ROWS;
 
 /// How many terms each tile sums at a time.
@@ -37,26 +37,37 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
     };
     let reads_in_place = b.column_stride == 1 && (a.rows <= 2 * ROWS || is_near(b));
     let in_place_columns = if reads_in_place { b.columns & !(lanes - 1) } else { 0 };
-    let packs_a =
+    let packs_strips =
         a.column_stride != 1 && a.row_stride == 1 && b.columns > 2 * width && !is_near(a.transposed());
-    if in_place_columns == b.columns && terms <= depth && !packs_a {
+    if in_place_columns == b.columns && terms <= depth && !packs_strips {
         let panels = Panels::in_place(b, width);
         // SAFETY: the rows of `b` are whole vectors.
         return unsafe { tile::multiply(a, panels, Finish::of(addend, &(0..terms), terms), out) };
     }
 
-    let blocks = (b.columns * depth * size_of::<T>()).div_ceil(BLOCK_BYTES);
+    let blocks = ((b.columns * depth * size_of::<T>() + BLOCK_BYTES / 2) / BLOCK_BYTES).max(1);
+    // Pieces of rows that lie whole pages apart crowd into a few sets of the caches.
+    let is_crowded =
+        a.column_stride == 1 && a.row_stride > 0 && (a.row_stride * size_of::<T>()).is_multiple_of(8 << 10);
+    let packs_rows = is_crowded && blocks >= 4 && a.rows > 8 * ROWS;
+    let (packs_a, pitch) = (packs_strips || packs_rows, depth.next_power_of_two());
     let block_columns = b.columns.div_ceil(blocks).next_multiple_of(width);
     let block_rows = if packs_a { a.rows.min(PACKED_ROWS) } else { a.rows };
     let scratch = |is_needed: bool, len: usize| is_needed.then(|| Scratch::<T>::new(len));
     let mut b_scratch = scratch(in_place_columns < b.columns, depth * block_columns);
-    let mut a_scratch = scratch(packs_a, depth * block_rows.next_multiple_of(ROWS));
+    let mut a_scratch = scratch(packs_a, pitch * block_rows.next_multiple_of(ROWS));
 
     for rows in pieces(0..a.rows, block_rows) {
         // An empty sum still takes one pass, which writes its zeros.
         for span in pieces(0..terms, depth).chain((terms == 0).then_some(0..0)) {
-            let a = a.block(rows.clone(), span.clone());
-            let strips = a_scratch.as_mut().map(|scratch| pack_strips(a, scratch));
+            let (a, strips) = match (a.block(rows.clone(), span.clone()), &mut a_scratch) {
+                (a, Some(scratch)) if packs_strips => (a, Some(pack_strips(a, scratch))),
+                (a, Some(scratch)) => {
+                    pack(a, pitch, scratch);
+                    (Matrix::strided(scratch, [a.rows, a.columns], [pitch, 1]), None)
+                }
+                (a, None) => (a, None),
+            };
             for columns in pieces(0..in_place_columns, block_columns)
                 .chain(pieces(in_place_columns..b.columns, block_columns))
             {

@@ -67,6 +67,18 @@ fn packed_and_threaded_products() {
 }
 
 #[test]
+fn left_operands_whose_rows_lie_whole_pages_apart() {
+    fn check<T: Float>(draw: &mut Draw, depth: usize) -> Result<()> {
+        let ((a, a_values), (b, b_values)) =
+            (draw.integers::<T>(&[101, depth], 9)?, draw.integers(&[depth, 1100], 9)?);
+        let a = a.pad(1, 0, 2048 - depth, 0.0)?.narrow(1, 0, depth)?;
+        product(&a_values, &b_values).assert_equal(&a.matmul(&b)?);
+        Ok(())
+    }
+    holds(1, Just(530), [check::<f32>, check::<f64>]);
+}
+
+#[test]
 fn left_operands_that_are_mostly_zeros() {
     fn check<T: Float>(draw: &mut Draw, (rows, depth, columns): (usize, usize, usize)) -> Result<()> {
         let (a, a_values) =
