@@ -10,8 +10,9 @@ use std::time::{Duration, Instant};
 
 use super::{available_threads, team};
 
-/// An empty job's round trip between cores that share a cache.
-const NEAR: Duration = Duration::from_nanos(180);
+/// An empty job takes these two between cores that share a cache. Only the second grows with distance.
+const SETTING_UP: Duration = Duration::from_nanos(100);
+const NEAR: Duration = Duration::from_nanos(110);
 const FARTHEST: u32 = 5;
 /// A worker that takes this long is asleep or has lost its core, which says nothing of its distance.
 const PATIENCE: Duration = Duration::from_micros(3);
@@ -37,7 +38,8 @@ pub fn distance() -> usize {
         if estimate.calls < PROBES {
             estimate.quickest = estimate.quickest.min(round_trip());
         } else if estimate.quickest < PATIENCE {
-            estimate.distance = (estimate.quickest.div_duration_f32(NEAR) as u32).clamp(1, FARTHEST);
+            let travel = estimate.quickest.saturating_sub(SETTING_UP);
+            estimate.distance = (travel.div_duration_f32(NEAR) as u32).clamp(1, FARTHEST);
             estimate.quickest = PATIENCE;
         }
         estimate.calls = (estimate.calls + 1) % PERIOD;
