@@ -82,13 +82,13 @@ impl<T: Float> Node<T> {
         }
     }
 
-    /// Moves out the nodes that only this one kept alive.
-    fn release(&mut self, orphans: &mut Vec<Self>) {
+    /// Moves out the edges to other nodes.
+    fn release(&mut self, edges: &mut PerInput<Arc<Self>>) {
         // The rule's snapshots point at the same sources, so they go first.
         *self.rule.get_mut().unwrap_or_else(PoisonError::into_inner) = None;
         while let Some(input) = self.inputs.pop() {
             if let Some(Source::Node(node)) = input {
-                orphans.extend(Arc::into_inner(node));
+                edges.push(node);
             }
         }
     }
@@ -96,11 +96,17 @@ impl<T: Float> Node<T> {
 
 // A loop, because recursion would overflow the stack on a deep graph.
 impl<T: Float> Drop for Node<T> {
+    #[inline]
     fn drop(&mut self) {
-        let mut orphans = Vec::new();
-        self.release(&mut orphans);
-        while let Some(mut orphan) = orphans.pop() {
-            orphan.release(&mut orphans);
+        if self.inputs.is_empty() {
+            return;
+        }
+        let mut edges = PerInput::new();
+        self.release(&mut edges);
+        while let Some(edge) = edges.pop() {
+            if let Some(orphan) = &mut Arc::into_inner(edge) {
+                orphan.release(&mut edges);
+            }
         }
     }
 }
@@ -118,6 +124,7 @@ impl<T: Float> Inputs<'_, T> {
     }
 
     /// Computes an input's gradient if anybody wants it. The engine undoes any broadcasting.
+    #[inline]
     pub fn set(&mut self, input: usize, gradient: impl FnOnce() -> Result<Variable<T>>) -> Result<()> {
         if self.wants(input) {
             self.grads[input] = Some(gradient()?);

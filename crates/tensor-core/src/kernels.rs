@@ -46,7 +46,12 @@ pub trait Arithmetic<T: Float>: Images<T> + Sequences<T> {
     fn reduce(&self, op: Fold, x: &Tensor<T>, dims: &[usize], shape: &[usize]) -> Result<Tensor<T>>;
 
     /// `[..., m, k] × [..., k, n] + [n]`, where the operands have the same leading dims.
-    fn matmul(&self, a: &Tensor<T>, b: &Tensor<T>, bias: Option<&Tensor<T>>) -> Result<Tensor<T>>;
+    fn matmul(
+        &self,
+        form: ProductForm,
+        operands: [&Tensor<T>; 2],
+        bias: Option<&Tensor<T>>,
+    ) -> Result<Tensor<T>>;
 
     /// Adds into a new contiguous `target`, and returns whether every index was in range.
     fn scatter_add(
@@ -158,6 +163,14 @@ pub enum Fold {
     Product,
     Max,
     Min,
+}
+
+/// Which operand of a product has its last two dims swapped. A layer then needs no view for it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ProductForm {
+    Plain,
+    LeftTransposed,
+    RightTransposed,
 }
 
 /// Which values of a sorted row to find.

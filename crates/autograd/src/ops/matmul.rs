@@ -2,8 +2,8 @@
 
 use tensor_core::{Float, Result};
 
-use crate::Variable;
 use crate::graph::Op;
+use crate::{Variable, is_grad_enabled};
 
 /// The product of `a` and `b`, as [`Variable::matmul`] gives it.
 pub fn matmul<T: Float>(a: &Variable<T>, b: &Variable<T>) -> Result<Variable<T>> {
@@ -40,7 +40,12 @@ impl<T: Float> Variable<T> {
         let value = x.tensor().linear(&weight.tensor(), bias.map(Self::tensor).as_deref())?;
         Ok(Op::with_optional("linear", [Some(&x), Some(&weight), bias]).record(value, move |grad, inputs| {
             inputs.set(0, || grad.matmul(&weight))?;
-            inputs.set(1, || grad.as_rows()?.t()?.matmul(&x.as_rows()?))?;
+            inputs.set(1, || {
+                if is_grad_enabled() {
+                    return grad.as_rows()?.t()?.matmul(&x.as_rows()?);
+                }
+                Ok(grad.tensor().weight_gradient(&x.tensor())?.into())
+            })?;
             inputs.set(2, || Ok(grad))
         }))
     }

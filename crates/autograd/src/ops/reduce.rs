@@ -4,8 +4,8 @@ use tensor_core::formula::{Binary, Unary};
 use tensor_core::shape::{copy_dims, with_ones};
 use tensor_core::{Float, Reduction, Result};
 
-use crate::Variable;
 use crate::graph::Op;
+use crate::{Variable, is_grad_enabled};
 
 impl<T: Float> Variable<T> {
     tensor_core::reduction_methods!();
@@ -21,8 +21,11 @@ impl<T: Float> Variable<T> {
         if let Reduction::Sum | Reduction::Mean = op {
             let count = x.numel() / y.numel().max(1);
             return Ok(recorded.record(y, move |grad, inputs| {
-                let share =
-                    if op == Reduction::Sum { grad } else { grad.binary_scalar(Binary::Div, count as f64)? };
+                let share = match op {
+                    Reduction::Sum => grad,
+                    _ if is_grad_enabled() => grad.binary_scalar(Binary::Div, count as f64)?,
+                    _ => grad.into_tensor().shared_among(count)?.into(),
+                };
                 let share = if share.rank() == 0 { share } else { share.reshape(&kept)? };
                 let shape = inputs.shape(0);
                 inputs.set(0, || share.expand(shape))

@@ -9,7 +9,9 @@ use super::{
 };
 use crate::formula::{Comparison, Map};
 use crate::fused::{Attention, Convolution, Norm, Pooling, Recurrence, RecurrenceGradients};
-use crate::kernels::{Arithmetic, Distribution, Fold, Images, Movement, Ranks, Sequences, SoftmaxForm};
+use crate::kernels::{
+    Arithmetic, Distribution, Fold, Images, Movement, ProductForm, Ranks, Sequences, SoftmaxForm,
+};
 use crate::layout::Layout;
 use crate::{DType, Element, Result, Tensor};
 
@@ -62,8 +64,13 @@ impl<T: Scalar> Arithmetic<T> for Cpu {
         reduce::reduce(op, x, dims, shape)
     }
 
-    fn matmul(&self, a: &Tensor<T>, b: &Tensor<T>, bias: Option<&Tensor<T>>) -> Result<Tensor<T>> {
-        gemm::batched(a, b, bias)
+    fn matmul(
+        &self,
+        form: ProductForm,
+        operands: [&Tensor<T>; 2],
+        bias: Option<&Tensor<T>>,
+    ) -> Result<Tensor<T>> {
+        gemm::batched(form, operands, bias)
     }
 
     fn scatter_add(

@@ -14,6 +14,8 @@ pub enum Update {
     AddScaled(f64),
     /// `x | y`: moves the given fraction of the way to `y`.
     Lerp(f64),
+    /// `x |`: divides by the given number.
+    Divide(f64),
     /// `x |`: zeros what would be subnormal in `f32`, over which many CPUs take a hundred times longer.
     FlushSubnormals,
     /// `weight | gradient`
@@ -33,7 +35,7 @@ impl Update {
     pub(crate) fn arity(self) -> (usize, usize) {
         let targets = match self {
             Self::Add | Self::AddScaled(_) | Self::Lerp(_) | Self::Sgd(_) => 1,
-            Self::FlushSubnormals => return (1, 0),
+            Self::Divide(_) | Self::FlushSubnormals => return (1, 0),
             Self::Momentum(_) => 2,
             Self::Adam(step) => 3 + usize::from(step.amsgrad),
             Self::RmsProp(step) => 2 + usize::from(step.centered) + usize::from(step.momentum != 0.0),
@@ -47,6 +49,7 @@ impl Update {
             Self::Add => super::Binary::Add.value(evaluator),
             Self::AddScaled(factor) => formula!(evaluator, (factor: f64), |x, y| [x + y * factor]),
             Self::Lerp(weight) => formula!(evaluator, (weight: f64), |x, y| [lerp(x, y, weight)]),
+            Self::Divide(divisor) => formula!(evaluator, (divisor: f64), |x| [x / divisor]),
             Self::FlushSubnormals => {
                 formula!(evaluator, (), |x| [x.abs().lt(f64::from(f32::MIN_POSITIVE)).select(0.0, x)])
             }

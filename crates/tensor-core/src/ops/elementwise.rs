@@ -60,6 +60,16 @@ impl<T: Float> Tensor<T> {
         Ok(sum)
     }
 
+    /// `self / count`, in this tensor's storage if it is not shared.
+    #[doc(hidden)]
+    pub fn shared_among(mut self, count: usize) -> Result<Self> {
+        if !self.is_writable() {
+            return self.binary_scalar(Binary::Div, count as f64);
+        }
+        T::arithmetic().update(Map::Update(Update::Divide(count as f64)), &mut [&mut self], &[])?;
+        Ok(self)
+    }
+
     /// Replaces `targets` by a formula of themselves and `inputs`, in one pass.
     ///
     /// This is the only way that values change in place. A target that shares its storage is copied

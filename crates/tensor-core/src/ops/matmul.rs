@@ -1,5 +1,6 @@
 //! Matrix products.
 
+use crate::kernels::ProductForm;
 use crate::shape::{Dims, broadcast, with_size};
 use crate::{Float, Result, Tensor, ensure};
 
@@ -27,11 +28,12 @@ impl<T: Float> Tensor<T> {
             "matmul: cannot multiply shapes {a:?} and {b:?}: the inner sizes {depth} and {other_depth} differ"
         );
         match (a.len(), b.len()) {
-            (1, 1) => {
-                self.try_contiguous()?.times_matrix(&other.try_contiguous()?.unsqueeze(1)?, None)?.squeeze(-1)
-            }
+            (1, 1) => self
+                .try_contiguous()?
+                .times_matrix(ProductForm::Plain, &other.try_contiguous()?.unsqueeze(1)?, None)?
+                .squeeze(-1),
             (_, 1) => self.matmul(&other.try_contiguous()?.unsqueeze(1)?)?.squeeze(-1),
-            (_, 2) => self.times_matrix(other, None),
+            (_, 2) => self.times_matrix(ProductForm::Plain, other, None),
             (1, _) => self.unsqueeze(0)?.matmul(other)?.squeeze(-2),
             _ => {
                 let leading = broadcast("matmul", &a[..a.len() - 2], &b[..b.len() - 2])
@@ -39,7 +41,7 @@ impl<T: Float> Tensor<T> {
                 let stacked = |x: &Self| {
                     x.expand(leading.iter().chain(&x.shape()[x.rank() - 2..]).copied().collect::<Dims>())
                 };
-                T::arithmetic().matmul(&stacked(self)?, &stacked(other)?, None)
+                T::arithmetic().matmul(ProductForm::Plain, [&stacked(self)?, &stacked(other)?], None)
             }
         }
     }
@@ -58,18 +60,27 @@ impl<T: Float> Tensor<T> {
         if let Some(bias) = bias.map(Self::shape) {
             ensure!(bias == [outputs], Shape, "linear: expected a bias of shape [{outputs}], got {bias:?}");
         }
-        self.times_matrix(&weight.t()?, bias)
+        self.times_matrix(ProductForm::RightTransposed, weight, bias)
+    }
+
+    /// Turns the gradient of `linear(x)` into that of the weight.
+    #[doc(hidden)]
+    pub fn weight_gradient(&self, x: &Self) -> Result<Self> {
+        let (grad, x) = (self.as_rows()?, x.as_rows()?);
+        let (rows, needed) = (grad.shape()[0], x.shape()[0]);
+        ensure!(rows == needed, Shape, "linear: expected a gradient of {needed} rows, got {rows}");
+        T::arithmetic().matmul(ProductForm::LeftTransposed, [&grad, &x], None)
     }
 
     /// Folds the leading dims into the rows, which makes one large product of many small ones.
-    fn times_matrix(&self, matrix: &Self, bias: Option<&Self>) -> Result<Self> {
+    fn times_matrix(&self, form: ProductForm, matrix: &Self, bias: Option<&Self>) -> Result<Self> {
         if matrix.shape() == [1, 1] && bias.is_none() {
             return self.try_mul(&matrix.reshape([])?);
         }
         if self.rank() == 2 {
-            return T::arithmetic().matmul(self, matrix, bias);
+            return T::arithmetic().matmul(form, [self, matrix], bias);
         }
-        let product = T::arithmetic().matmul(&self.as_rows()?, matrix, bias)?;
-        product.reshape(with_size(self.shape(), self.rank() - 1, matrix.shape()[1]))
+        let product = T::arithmetic().matmul(form, [&self.as_rows()?, matrix], bias)?;
+        product.reshape(with_size(self.shape(), self.rank() - 1, product.shape()[1]))
     }
 }

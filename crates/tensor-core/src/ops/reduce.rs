@@ -78,7 +78,7 @@ impl<T: Float> Tensor<T> {
         let broadcastable = || with_ones(given, dims);
         match op {
             Reduction::Sum => fold(Fold::Sum, self),
-            Reduction::Mean => fold(Fold::Sum, self)?.binary_scalar(Binary::Div, count as f64),
+            Reduction::Mean => fold(Fold::Sum, self)?.shared_among(count),
             Reduction::Max | Reduction::Min | Reduction::Median if count == 0 => {
                 bail!(Shape, "{name}: dims {dims:?} of shape {given:?} hold no values")
             }
@@ -89,7 +89,7 @@ impl<T: Float> Tensor<T> {
             Reduction::Var { correction } => {
                 let squares =
                     self.squared_error(&self.reduced(Reduction::Mean, dims, &broadcastable())?)?;
-                fold(Fold::Sum, &squares)?.binary_scalar(Binary::Div, count.saturating_sub(correction) as f64)
+                fold(Fold::Sum, &squares)?.shared_among(count.saturating_sub(correction))
             }
             Reduction::Std { correction } => {
                 self.reduced(Reduction::Var { correction }, dims, shape)?.unary(Unary::Sqrt)

@@ -5,26 +5,42 @@ use crate::cpu::reduce::fold_middle;
 use crate::cpu::simd::Scalar;
 use crate::cpu::tasks::{ELEMENT_WORK, net_of_distance, share};
 use crate::cpu::walk::Walk;
-use crate::kernels::Fold;
+use crate::kernels::{Fold, ProductForm};
 use crate::layout::Layout;
-use crate::shape::with_size;
 use crate::storage::Buffer;
 use crate::threads::available_threads;
 use crate::{Result, Tensor};
 
 /// One product for each index of the leading dims, which `a` and `b` share.
-pub fn batched<T: Scalar>(a: &Tensor<T>, b: &Tensor<T>, bias: Option<&Tensor<T>>) -> Result<Tensor<T>> {
+pub fn batched<T: Scalar>(
+    form: ProductForm,
+    [a, b]: [&Tensor<T>; 2],
+    bias: Option<&Tensor<T>>,
+) -> Result<Tensor<T>> {
+    let matrices =
+        |[a_offset, b_offset]: [usize; 2]| match (form, matrix_at(a, a_offset), matrix_at(b, b_offset)) {
+            (ProductForm::Plain, a, b) => (a, b),
+            (ProductForm::LeftTransposed, a, b) => (a.transposed(), b),
+            (ProductForm::RightTransposed, a, b) => (a, b.transposed()),
+        };
     let leading = a.rank() - 2;
-    let (rows, depth, columns) = (a.shape()[leading], a.shape()[leading + 1], b.shape()[leading + 1]);
+    let side = |x: &Tensor<T>, is_last: bool| x.shape()[leading + usize::from(is_last)];
+    let is_left = form == ProductForm::LeftTransposed;
+    let (rows, depth, columns) =
+        (side(a, is_left), side(a, !is_left), side(b, form != ProductForm::RightTransposed));
     let bias = bias.map(Tensor::try_contiguous).transpose()?;
     let addend = bias.as_ref().map_or(Addend::Nothing, |bias| Addend::Bias(bias.dense_values()));
-    let mut result = Tensor::recycled(&with_size(a.shape(), leading + 1, columns))?;
+    let mut result = match leading {
+        0 => Tensor::recycled(&[rows, columns])?,
+        _ => Tensor::recycled(&[&a.shape()[..leading], &[rows, columns]].concat())?,
+    };
     let (out, size) = (result.storage_mut(), rows * columns);
     if out.is_empty() {
         return Ok(result);
     }
     if out.len() == size {
-        single(matrix_at(a, a.layout().offset), matrix_at(b, b.layout().offset), addend, out)?;
+        let (a, b) = matrices([a.layout().offset, b.layout().offset]);
+        single(a, b, addend, out)?;
         return Ok(result);
     }
 
@@ -35,13 +51,8 @@ pub fn batched<T: Scalar>(a: &Tensor<T>, b: &Tensor<T>, bias: Option<&Tensor<T>>
     };
     let walk = Walk::new([&corners(a), &corners(b)]);
     for_each_product(out, size, size.saturating_mul(depth), |number, out| {
-        let [a_offset, b_offset] = walk.offsets_at(number);
-        multiply(
-            matrix_at(a, a_offset),
-            matrix_at(b, b_offset),
-            addend,
-            MatrixMut::row_major(out, [rows, columns]),
-        );
+        let (a, b) = matrices(walk.offsets_at(number));
+        multiply(a, b, addend, MatrixMut::row_major(out, [rows, columns]));
     });
     Ok(result)
 }
