@@ -51,7 +51,11 @@ pub fn distance() -> usize {
 fn round_trip() -> Duration {
     let (start, has_come) = (Instant::now(), AtomicBool::new(false));
     team::run(2, 2, &|seat| match seat {
-        0 => while !has_come.load(Relaxed) && start.elapsed() < PATIENCE {},
+        0 => {
+            while !has_come.load(Relaxed) && start.elapsed() < PATIENCE {
+                std::hint::spin_loop()
+            }
+        }
         _ => has_come.store(true, Relaxed),
     });
     start.elapsed()
