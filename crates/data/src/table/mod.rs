@@ -3,11 +3,12 @@
 mod block;
 mod column;
 mod convert;
+mod display;
 pub(crate) mod number;
 mod plain;
 
 use std::collections::HashMap;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::sync::Arc;
 
 pub(crate) use block::{Block, BlockBuilder};
@@ -154,12 +155,5 @@ impl Table {
         let line = self.lines.iter().flatten().nth(row).expect("the row is in the table");
         let name = quoted(&column.name);
         self.error(ErrorKind::Format, format!("line {line}, column {name}: {cause}"))
-    }
-}
-
-impl fmt::Debug for Table {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (rows, names) = (self.num_rows(), listed(self.column_names().into_iter()));
-        write!(f, "Table(rows={rows}, columns=[{names}])")
     }
 }

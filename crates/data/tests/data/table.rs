@@ -57,3 +57,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_table_prints_its_first_rows() -> Result<()> {
+    let table = Table::from_csv("n,note\n1,\"a\nb\"\n22,abcdefghijklmnopqrstuvwxyz\n3,\n4,d\n5,e\n6,f\n")?;
+    let lines =
+        ["n   note", "1   a b", "22  abcdefghijklmnopqrst…", "3", "4   d", "5   e", "[6 rows × 2 columns]"];
+    assert_eq!(table.to_string(), lines.join("\n"));
+    Ok(())
+}
