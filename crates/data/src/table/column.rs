@@ -74,10 +74,22 @@ impl Column {
         }
     }
 
-    /// Each cell, or `None` where it is missing. Among words, `NA` and `None` are words too.
+    /// Each cell, or `None` where it is missing.
     pub fn texts(&self) -> impl Iterator<Item = Option<&str>> {
+        /// As programs spell them. Among words, `None`, `Na` and `Nan` are words too.
+        const MISSING_TEXT: [&str; 9] = ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"];
+
         let is_text = self.kind() == ColumnKind::Text;
-        let is_missing = move |cell: &str| cell.is_empty() || (!is_text && number::is_missing(cell));
+        // Beside `FR` or `EU`, it is Namibia or North America.
+        let is_code = |cell: &str| {
+            cell != "NA" && cell.len() == 2 && cell.bytes().all(|byte| byte.is_ascii_uppercase())
+        };
+        let na_is_code = is_text && self.cells().any(is_code);
+        let is_missing = move |cell: &str| match cell {
+            "NA" if na_is_code => false,
+            _ if is_text => MISSING_TEXT.contains(&cell),
+            _ => number::is_missing(cell),
+        };
         self.cells().map(move |cell| (!is_missing(cell)).then_some(cell))
     }
 }

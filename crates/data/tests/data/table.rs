@@ -36,6 +36,16 @@ fn missing_stays_missing() -> Result<()> {
 }
 
 #[test]
+fn a_text_that_a_program_wrote_for_a_missing_value_is_no_label() -> Result<()> {
+    for marker in ["NA", "#N/A", "<NA>", "nan", "NULL"] {
+        let table = Table::from_csv(format!("n,sex,metal\n1,male,Na\n2,{marker},None\n3,female,Fe\n"))?;
+        assert_eq!(table.texts("sex")?, [Some("male"), None, Some("female")]);
+        assert_eq!(table.texts("metal")?, [Some("Na"), Some("None"), Some("Fe")]);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_slip_does_not_make_a_column_text() -> Result<()> {
     let table = Table::from_csv("n,cost,code\n1,$5,007\nabout 2,$6,A1\n3,$7,B2\n")?;
     assert_eq!(table.column_kind("n")?, ColumnKind::Numeric);
