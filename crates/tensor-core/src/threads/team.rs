@@ -14,7 +14,8 @@ use std::time::{Duration, Instant};
 
 use crate::cpu::prefetch;
 
-pub const MAX_THREADS: usize = 256;
+/// Bare WebAssembly has no threads, and reading the clock panics there.
+pub const MAX_THREADS: usize = if cfg!(all(target_family = "wasm", target_os = "unknown")) { 1 } else { 256 };
 /// How long a thread spins before it sleeps.
 const STAY_AWAKE: Duration = Duration::from_micros(500);
 /// A waiting thread offers its core to others this often, in case the machine is oversubscribed.
