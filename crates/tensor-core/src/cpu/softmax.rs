@@ -12,7 +12,7 @@ use crate::{Result, Tensor};
 
 /// A task's rows stay in the first-level cache between passes.
 fn rows_per_task(row_len: usize) -> usize {
-    super::tasks::rows_per_task(4 * row_len)
+    super::tasks::rows_per_task(row_len.saturating_mul(4))
 }
 
 fn row_len<T: Scalar>(x: &Tensor<T>) -> usize {

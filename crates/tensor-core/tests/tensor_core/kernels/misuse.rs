@@ -7,7 +7,7 @@ use tensor_core::fused::{
     Attention, AttentionSettings, Cell, Convolution, Norm, NormKind, PoolOptions, Pooling, Recurrence, Scan,
     Window,
 };
-use tensor_core::{ErrorKind, Ranks, Result, Slice, Tensor};
+use tensor_core::{ErrorKind, Ranks, Reduction, Result, Slice, Tensor};
 
 use super::draw::Draw;
 
@@ -129,6 +129,11 @@ fn rows(caller: &mut Caller) -> Result<()> {
     let results =
         [x.softmax(dim), x.log_softmax_gradient(&y, dim), x.cumsum(dim), x.max_dim(dim), x.var_dim(dim)];
     caller.check_all(results.into_iter().flatten());
+    let (dims, kept) = (caller.near(&[dim as usize]), caller.near(&[shape[1 - dim as usize]]));
+    for op in [Reduction::Sum, Reduction::Median, Reduction::LogSumExp] {
+        caller.check_all(x.reduced(op, &dims, &kept));
+    }
+    caller.check_all([x.tril(dim), x.triu(-dim)].into_iter().flatten());
     caller.check_all(x.cross_entropy_rows(&labels, -1)?);
     Ok(())
 }
