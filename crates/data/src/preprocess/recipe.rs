@@ -145,6 +145,8 @@ impl PreprocessorBuilder {
     }
 
     fn fit_feature(&self, train: &Table, column: &Column, kind: ColumnKind) -> Result<Feature> {
+        // Later tables give the column by its name, which must therefore be its own.
+        train.position(&column.name)?;
         let encoding = if kind == ColumnKind::Text {
             Encoding::OneHot {
                 encoder: self.fit_labels(column),

@@ -130,6 +130,18 @@ fn nothing_is_made_up_unasked() -> Result<()> {
 }
 
 #[test]
+fn features_of_one_name_are_refused_when_fitting() -> Result<()> {
+    for file in ["a,a,y\n1,2,0.5\n3,4,1.5\n", "a,a,y\nu,v,0.5\nv,u,1.5\n"] {
+        assert_fails(
+            Preprocessor::fit(&Table::from_csv(file)?, "y"),
+            ErrorKind::Format,
+            &["2 columns are named"],
+        );
+    }
+    Ok(())
+}
+
+#[test]
 fn a_damaged_state_is_refused() {
     for (key, value, phrase) in [
         ("format_version", "2", "format 2"),
