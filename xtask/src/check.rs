@@ -11,12 +11,8 @@ use tensor_core::ensure;
 use crate::root;
 
 const MINIMUM_RUST: &str = env!("CARGO_PKG_RUST_VERSION");
-/// Lets [`EXACT_BLOCKS`] take effect.
+/// Lets `GRADINE_EXACT_BLOCKS` switch off the buffer pool, which would hide faults.
 const MEMORY_CHECK: &str = "--cfg gradine_memory_check";
-/// Takes the buffer pool out of the way. Its spare bytes and its reuse of blocks would hide faults.
-const EXACT_BLOCKS: &str = "GRADINE_EXACT_BLOCKS";
-/// The tests of the buffer pool, and of the team that shares it.
-const POOL_TESTS: [&str; 4] = ["pool::", "panics::", "threads::each_task", "threads::a_panic"];
 const VALGRIND: &str = "valgrind --quiet --error-exitcode=1 --trace-children=yes --fair-sched=yes \
     --partial-loads-ok=no --redzone-size=128";
 
@@ -99,21 +95,14 @@ impl Options {
     fn address(&self) -> Result<()> {
         // Some tests ask for more memory than there is.
         let runner = "env ASAN_OPTIONS=allocator_may_return_null=1";
-        let tests = || self.tests(&format!("-Zsanitizer=address {MEMORY_CHECK}"), runner);
-        succeed(tests()?.env(EXACT_BLOCKS, "1").args(["--", "--skip", "pool::"]))?;
-        succeed(tests()?.arg("--").args(POOL_TESTS))
+        succeed(&mut self.tests(&format!("-Zsanitizer=address {MEMORY_CHECK}"), runner)?)
     }
 
     fn valgrind(&self) -> Result<()> {
-        let tests = || self.tests(MEMORY_CHECK, VALGRIND);
-        succeed(tests()?.env(EXACT_BLOCKS, "1").args([
-            "--",
-            "kernels::",
-            "panics::",
-            "--skip",
-            "simd_level",
-        ]))?;
-        succeed(tests()?.arg("--").args(POOL_TESTS))
+        let mut tests = self.tests(MEMORY_CHECK, VALGRIND)?;
+        tests.args(["--", "kernels::", "pool::", "panics::"]);
+        // Each of these would take minutes. `GRADINE_SIMD=baseline` checks the other level.
+        succeed(tests.args(["--skip", "simd_level", "--skip", "scratch_memory"]))
     }
 
     fn thread(&self) -> Result<()> {
@@ -126,7 +115,8 @@ impl Options {
     fn tests(&self, flags: &str, runner: &str) -> Result<Command> {
         let host = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
         let mut cargo = self.cargo_for(&host, "test", runner)?;
-        cargo.env("RUSTFLAGS", flags).env("RUSTC_BOOTSTRAP", "1").env("GRADINE_NUM_THREADS", "3");
+        cargo.env("RUSTFLAGS", flags).env("RUSTC_BOOTSTRAP", "1");
+        cargo.env("GRADINE_EXACT_BLOCKS", "1").env("GRADINE_NUM_THREADS", "3");
         cargo.args(["--package=gradine-tensor-core", "--test=tensor_core"]);
         cargo.args(["--package=gradine-autograd", "--test=autograd"]);
         Ok(cargo)

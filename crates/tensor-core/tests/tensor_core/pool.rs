@@ -4,7 +4,7 @@ use std::thread;
 
 use tensor_core::{Generator, Tensor, empty_cache, memory_stats};
 
-use crate::process::isolated;
+use crate::process::{WITH_POOL, isolated};
 
 const MIB: usize = 1 << 20;
 
@@ -14,7 +14,7 @@ fn bytes(count: usize) -> Tensor<u8> {
 
 #[test]
 fn freed_blocks_of_any_size_are_reused() {
-    isolated(&[], || {
+    isolated(&[WITH_POOL], || {
         let step = || drop([1, 100, 5000, MIB / 4, MIB, 9 * MIB].map(bytes));
         step();
         let warm = memory_stats();
@@ -26,7 +26,7 @@ fn freed_blocks_of_any_size_are_reused() {
 
 #[test]
 fn changing_shapes_do_not_grow_the_pool_without_end() {
-    isolated(&[], || {
+    isolated(&[WITH_POOL], || {
         let mut random = Generator::new(0);
         for _ in 0..300 {
             // Many blocks of one size and then of another, 8 MiB at a time. Keeping all would take 350.
@@ -39,7 +39,7 @@ fn changing_shapes_do_not_grow_the_pool_without_end() {
 
 #[test]
 fn blocks_come_back_from_other_threads() {
-    isolated(&[], || {
+    isolated(&[WITH_POOL], || {
         for _ in 0..100 {
             let made_there = thread::spawn(|| [bytes(MIB / 4), bytes(MIB / 4)]).join().unwrap();
             thread::spawn(move || drop(made_there)).join().unwrap();
@@ -50,7 +50,7 @@ fn blocks_come_back_from_other_threads() {
 
 #[test]
 fn emptying_the_cache_keeps_only_live_tensors() {
-    isolated(&[], || {
+    isolated(&[WITH_POOL], || {
         let kept = Tensor::full([MIB], 7_u8);
         drop([bytes(MIB / 4), bytes(16 * MIB)]);
         empty_cache();

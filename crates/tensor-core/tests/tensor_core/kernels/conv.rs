@@ -8,7 +8,7 @@ use tensor_core::{Float, Result, Tensor, empty_cache, memory_stats};
 use super::reference::Array;
 use super::window::{Geometry, grid};
 use super::{Draw, around, holds};
-use crate::process::isolated;
+use crate::process::{WITH_POOL, isolated};
 
 /// An empty batch, one image, less than a task, and several tasks.
 const WORK: &[usize] = &[0, 1, 20_000, 200_000];
@@ -137,7 +137,7 @@ fn scratch_memory_does_not_grow_with_the_batch() {
         Ok(scratch)
     }
 
-    isolated(&[("GRADINE_NUM_THREADS", "1")], || {
+    isolated(&[WITH_POOL, ("GRADINE_NUM_THREADS", "1")], || {
         let [small, large] = [64, 1024].map(|batch| scratch_bytes(batch).unwrap());
         assert!(0 < large && large <= small, "{small} bytes for 64 images, and {large} for 1,024");
     });
