@@ -184,6 +184,7 @@ impl<T: Element> Tensor<T> {
     }
 
     /// A copy in new storage with the given dense layout.
+    #[inline(never)]
     pub(crate) fn copy_into(&self, layout: Layout) -> Result<Self> {
         let mut copy = Self::recycled_as(layout.clone())?;
         T::movement().copy(self, &mut copy, &layout);

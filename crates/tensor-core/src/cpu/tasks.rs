@@ -67,9 +67,16 @@ pub fn net_of_distance(work: usize) -> usize {
 
 /// Runs tasks that together make a pass over `elements`, on the threads if that is worth it.
 pub fn share<I: Send>(elements: usize, items: impl IntoIterator<Item = I>, task: impl Fn(I) + Sync) {
+    /// One copy of the task serves both ways, which keeps the build short.
+    #[inline(never)]
+    fn run<I>(task: &impl Fn(I), item: I) {
+        task(item);
+    }
+
     if is_worth_sharing(elements.saturating_mul(ELEMENT_WORK)) {
-        parallel_each(items, task);
-    } else {
-        items.into_iter().for_each(task);
+        return parallel_each(items, move |item| run(&task, item));
+    }
+    for item in items {
+        run(&task, item);
     }
 }

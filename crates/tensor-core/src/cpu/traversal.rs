@@ -72,6 +72,7 @@ impl<'a> Traversal<'a> {
         }
     }
 
+    #[inline(never)]
     pub fn reader<T: Element>(&self, operand: &Tensor<T>) -> Result<Reader<T>> {
         let is_constant = operand.numel() == 1;
         if is_constant || self.is_in_order(operand.layout()) {

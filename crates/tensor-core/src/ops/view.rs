@@ -60,7 +60,11 @@ impl<T: Element> Tensor<T> {
 
     /// The same values in row-major order under a new shape: a view if the strides allow.
     pub fn reshape(&self, shape: impl AsRef<[usize]>) -> Result<Self> {
-        let shape = shape.as_ref();
+        self.reshaped(shape.as_ref())
+    }
+
+    /// Compiled once, whatever the type of the shape.
+    fn reshaped(&self, shape: &[usize]) -> Result<Self> {
         if same_dims(shape, self.shape()) {
             return Ok(self.clone());
         }
@@ -73,7 +77,7 @@ impl<T: Element> Tensor<T> {
         );
         match self.layout().reshape(shape) {
             Some(layout) => Ok(self.view(layout)),
-            None => self.try_contiguous()?.reshape(shape),
+            None => self.try_contiguous()?.reshaped(shape),
         }
     }
 

@@ -51,9 +51,15 @@ pub(crate) fn available_threads() -> usize {
 /// in the cache that last held it. A panic in a task reaches the caller. Tasks should not rely on
 /// thread-local state, such as the random generator.
 pub fn parallel_for(tasks: usize, task: impl Fn(usize) + Sync) {
+    run_all(tasks, &task);
+}
+
+/// Not generic, so that a task is compiled once and not again for the loop that runs it alone.
+#[inline(never)]
+fn run_all(tasks: usize, task: &(dyn Fn(usize) + Sync)) {
     match if tasks > 1 { available_threads().min(tasks) } else { 1 } {
         1 => (0..tasks).for_each(task),
-        threads => team::run(tasks, threads, &task),
+        threads => team::run(tasks, threads, task),
     }
 }
 
@@ -63,7 +69,10 @@ pub(crate) fn parallel_each<I: Send>(items: impl IntoIterator<Item = I>, task: i
     // SAFETY: a slot is only moved out of, by one thread.
     unsafe impl<I: Send> Sync for Slot<I> {}
 
-    let slots: SmallVec<[_; 2]> = items.into_iter().map(|item| Slot(ManuallyDrop::new(item))).collect();
+    let mut slots = SmallVec::<[_; 2]>::new();
+    for item in items {
+        slots.push(Slot(ManuallyDrop::new(item)));
+    }
     let slots = slots.as_slice();
     // SAFETY: each task runs at most once, and a slot never drops its item.
     parallel_for(slots.len(), move |index| task(unsafe { std::ptr::read(&*slots[index].0) }));
