@@ -1,4 +1,4 @@
-"""Print src/cpu/math/coefficients.rs: the Chebyshev fits behind the vector functions.
+"""Print src/cpu/math/coefficients.rs: the fits behind the vector functions.
 
 pip install mpmath
 python scripts/fit_polynomials.py > src/cpu/math/coefficients.rs && cargo fmt
@@ -33,9 +33,23 @@ def emit(name: str, meaning: str, f: Callable[[Any], Any], fits: list[tuple[Any,
     emit_constants(name, meaning, *(mp.chebyfit(f, [low, high], terms) for low, high, terms in fits))
 
 
-def scaled_erfc(u: Any) -> Any:
-    x = 3 * (1 + u) / (1 - u)
-    return mp.erfc(x) * mp.exp(x * x) * (x + 3)
+def rational(f: Callable[[Any], Any], end: float, degree: int) -> tuple[list[Any], list[Any]]:
+    """P of this degree and Q of the next, with P / Q near `f` from 0 to `end`, and both 1 at 0.
+
+    Least squares on the relative error, divided through by the Q of the round before.
+    """
+    nodes = [(1 - mp.cos(mp.pi * (i + 0.5) / 200)) / 2 * end / (end + 3) for i in range(200)]
+    points = [(x, f(x)) for x in (3 * u / (1 - u) for u in nodes)]
+    p, q = [1], [1]
+    for _ in range(8):
+        rows, targets = [], []
+        for x, y in points:
+            weight, powers = 1 / (y * mp.polyval(q, x)), [x**power for power in range(degree + 1, 0, -1)]
+            rows.append([weight * power for power in powers[1:]] + [-weight * y * power for power in powers])
+            targets.append(weight * (y - 1))
+        solution = list(mp.qr_solve(mp.matrix(rows), mp.matrix(targets))[0])
+        p, q = [*solution[:degree], 1], [*solution[degree:], 1]
+    return p, q
 
 
 def main() -> None:
@@ -63,12 +77,11 @@ def main() -> None:
         lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z),
         [(0, 0.25, 5), (0, 0.25, 9)],
     )
-    emit(
-        "ERFC",
-        "`erfc(x) exp(x²) (x + 3)` as a function of `(x - 3) / (x + 3)`, from 0 until erfc underflows.",
-        scaled_erfc,
-        [(-1, 7.1 / 13.1, 10), (-1, 24.3 / 30.3, 22)],
-    )
+    ends_and_degrees = [(10.25, 4), (27.5, 9)]
+    single, double = (rational(lambda x: mp.erfc(x) * mp.exp(x * x), *fit) for fit in ends_and_degrees)
+    meaning = "Over the next, `erfc(x) exp(x²)` from 0 until erfc underflows."
+    emit_constants("ERFC_NUMERATOR", meaning, single[0], double[0])
+    emit_constants("ERFC_DENOMINATOR", "See [`ERFC_NUMERATOR`].", single[1], double[1])
     z = (1.01 * mp.pi / 4) ** 2
     emit(
         "SIN",

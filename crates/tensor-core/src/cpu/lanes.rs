@@ -67,6 +67,7 @@ impl<T: Scalar, S: Simd> Real for Lanes<T, S> {
         round => |x| Self(x.0.round_ties_even()),
         sqrt => |x| Self(x.0.sqrt()),
         exp => |x| math::exp(x),
+        gaussian => |x| math::gaussian(x),
         expm1 => |x| math::expm1(x),
         ln => |x| math::ln(x),
         log1p => |x| math::log1p(x),

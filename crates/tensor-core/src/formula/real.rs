@@ -127,6 +127,12 @@ pub trait Real:
         self.constant(1.0) - self
     }
 
+    /// `exp(-self²)`
+    #[inline(always)]
+    fn gaussian(self) -> Self {
+        (-(self * self)).exp()
+    }
+
     /// `ln(1 + exp(self))`, without overflow.
     #[inline(always)]
     fn softplus(self) -> Self {

@@ -111,9 +111,9 @@ unary_formulas! {
     /// The base-10 logarithm.
     log10 = Log10: |x| x.log10(), Input => |g, x| g / (x * LN_10);
     /// The error function.
-    erf = Erf: |x| x.erf(), Input => |g, x| g * (-(x * x)).exp() * FRAC_2_SQRT_PI;
+    erf = Erf: |x| x.erf(), Input => |g, x| g * x.gaussian() * FRAC_2_SQRT_PI;
     /// `1 - erf(x)`
-    erfc = Erfc: |x| x.erfc(), Input => |g, x| g * (-(x * x)).exp() * -FRAC_2_SQRT_PI;
+    erfc = Erfc: |x| x.erfc(), Input => |g, x| g * x.gaussian() * -FRAC_2_SQRT_PI;
 
     /// The sine.
     sin = Sin: |x| x.sin(), Input => |g, x| g * x.cos();
@@ -221,8 +221,7 @@ fn normal_cdf<R: Real>(x: R) -> R {
 /// Spelled so that it shares its exponential with `normal_cdf`.
 #[inline(always)]
 fn normal_pdf<R: Real>(x: R) -> R {
-    let z = x * -FRAC_1_SQRT_2;
-    (-(z * z)).exp() * (0.5 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2)
+    (x * -FRAC_1_SQRT_2).gaussian() * (0.5 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2)
 }
 
 /// Factored, so that it keeps its digits near ±1.

@@ -2,8 +2,9 @@
 
 use fearless_simd::Simd;
 
-use super::coefficients::{ERF, ERFC};
-use super::{exp, horner};
+use super::coefficients::{ERF, ERFC_DENOMINATOR, ERFC_NUMERATOR};
+use super::exp::{gaussian, gaussian_argument};
+use super::horner;
 use crate::cpu::lanes::Lanes;
 use crate::cpu::simd::Scalar;
 use crate::formula::Real;
@@ -24,7 +25,6 @@ pub fn erfc<T: Scalar, S: Simd>(x: Lanes<T, S>) -> Lanes<T, S> {
 /// `erfc(|x|)`
 #[inline(always)]
 fn erfc_of_size<T: Scalar, S: Simd>(x: Lanes<T, S>) -> Lanes<T, S> {
-    let size = x.abs().clamp(0.0, 30.0);
-    let inverse = (size + 3.0).recip();
-    horner((size - 3.0) * inverse, &ERFC) * inverse * exp(-(x * x))
+    let size = gaussian_argument(x);
+    horner(size, &ERFC_NUMERATOR) / horner(size, &ERFC_DENOMINATOR) * gaussian(x)
 }

@@ -12,7 +12,7 @@ mod trig;
 use fearless_simd::Simd;
 
 pub use erf::{erf, erfc};
-pub use exp::{exp, expm1, tanh};
+pub use exp::{exp, expm1, gaussian, tanh};
 pub use log::{ln, log1p, log2, log10, pow};
 pub use trig::{atan2, cos, sin};
 
