@@ -11,6 +11,8 @@ pub enum Saved {
     Input,
     /// The op's result.
     Output,
+    /// Neither: the gradient is the same number everywhere.
+    Nothing,
 }
 
 /// Makes the enum, its formulas, and the methods of `Tensor` and `Variable`, from one table.
@@ -73,13 +75,13 @@ unary_formulas! {
     /// `|x|`
     abs = Abs: |x| x.abs(), Input => |g, x| g * x.sign();
     /// -1, 0 or 1.
-    sign = Sign: |x| x.sign(), Input => |g, _| g.constant(0.0);
+    sign = Sign: |x| x.sign(), Nothing => |g, _| g.constant(0.0);
     /// Rounds down.
-    floor = Floor: |x| x.floor(), Input => |g, _| g.constant(0.0);
+    floor = Floor: |x| x.floor(), Nothing => |g, _| g.constant(0.0);
     /// Rounds up.
-    ceil = Ceil: |x| -(-x).floor(), Input => |g, _| g.constant(0.0);
+    ceil = Ceil: |x| -(-x).floor(), Nothing => |g, _| g.constant(0.0);
     /// Rounds to the nearest integer, halves to the even one.
-    round = Round: |x| x.round(), Input => |g, _| g.constant(0.0);
+    round = Round: |x| x.round(), Nothing => |g, _| g.constant(0.0);
     /// Limits each value to `[min, max]`. An infinite bound leaves that side open. On a bound
     /// the gradient is zero.
     clamp = Clamp(min: f64, max: f64): |x|
