@@ -43,6 +43,10 @@ static ALLOCATOR: Counting = Counting;
 fn take_turn(threads: usize) -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
     let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    // With huge pages, tensors are cut from slabs, and the allocator would see only those.
+    #[cfg(target_os = "linux")]
+    // SAFETY: this only sets a flag.
+    assert_eq!(unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 1_usize, 0_usize, 0_usize, 0_usize) }, 0);
     set_num_threads(threads);
     manual_seed(0);
     turn

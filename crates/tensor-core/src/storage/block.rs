@@ -1,8 +1,10 @@
-//! One allocation from the system.
+//! Memory from the system.
 
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
+
+use super::pages;
 
 const ALIGNMENT: usize = 64;
 
@@ -14,26 +16,39 @@ pub fn are_exact() -> bool {
     cfg!(gradine_memory_check) && *IS_ASKED
 }
 
-/// Initialised bytes that start on a cache line.
+/// Initialised bytes that start on a cache line: an allocation, or a part of one.
 pub struct Block {
-    allocation: NonNull<u8>,
+    start: NonNull<u8>,
     size: usize,
+    /// How many of the first bytes are known to be 0 or 1.
+    pub valid_bools: usize,
+    allocation: Arc<Allocation>,
+}
+
+struct Allocation {
+    start: NonNull<u8>,
+    layout: Layout,
 }
 
 // SAFETY: a block owns its bytes, as a `Box<[u8]>` does.
 unsafe impl Send for Block {}
 // SAFETY: as above.
 unsafe impl Sync for Block {}
+// SAFETY: an allocation does nothing but free itself.
+unsafe impl Send for Allocation {}
+// SAFETY: as above.
+unsafe impl Sync for Allocation {}
 
 impl Block {
     pub fn allocate(size: usize) -> Option<Self> {
+        let layout = Self::layout(size)?;
         let allocate = if are_exact() { alloc::alloc } else { alloc::alloc_zeroed };
         // SAFETY: the layout's size is not zero.
-        let allocation = NonNull::new(unsafe { allocate(Self::layout(size)?) })?;
-        let block = Self { allocation, size };
-        #[cfg(target_os = "linux")]
-        block.ask_for_huge_pages();
-        Some(block)
+        let allocation = Allocation { start: NonNull::new(unsafe { allocate(layout) })?, layout };
+        let start = NonNull::new(allocation.start.as_ptr().map_addr(|at| at.next_multiple_of(ALIGNMENT)))?;
+        pages::prefer_huge(start.as_ptr(), size);
+        let valid_bools = if are_exact() { 0 } else { size };
+        Some(Self { start, size, valid_bools, allocation: Arc::new(allocation) })
     }
 
     // Aligning by hand lets the allocator hand out untouched zero pages instead of writing zeros.
@@ -44,33 +59,41 @@ impl Block {
         Layout::from_size_align(size.checked_add(ALIGNMENT)?, 1).ok()
     }
 
+    /// Takes the first `size` bytes, a multiple of a cache line, away from this block.
+    pub fn split_front(&mut self, size: usize) -> Option<Self> {
+        assert!(size.is_multiple_of(ALIGNMENT));
+        let (start, valid_bools) = (self.start, self.valid_bools.min(size));
+        self.size = self.size.checked_sub(size)?;
+        self.valid_bools -= valid_bools;
+        // SAFETY: the block had that many bytes.
+        self.start = unsafe { start.add(size) };
+        Some(Self { start, size, valid_bools, allocation: Arc::clone(&self.allocation) })
+    }
+
     #[inline]
     pub fn start(&self) -> *mut u8 {
-        self.allocation.as_ptr().map_addr(|address| address.next_multiple_of(ALIGNMENT))
+        self.start.as_ptr()
     }
 
     #[inline]
     pub fn size(&self) -> usize {
         self.size
     }
-
-    /// Large tensors then take far fewer page faults and TLB misses.
-    #[cfg(target_os = "linux")]
-    fn ask_for_huge_pages(&self) {
-        const HUGE_PAGE: usize = 2 << 20;
-        let skipped = self.start().align_offset(HUGE_PAGE);
-        let len = self.size.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-        if len > 0 {
-            // SAFETY: the range lies inside the block, and the advice changes no contents.
-            unsafe { libc::madvise(self.start().add(skipped).cast(), len, libc::MADV_HUGEPAGE) };
-        }
-    }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        let layout = Self::layout(self.size).expect("`allocate` made the same layout");
+        // The other parts may live on, and must not keep this one's memory.
+        if Arc::strong_count(&self.allocation) > 1 {
+            // SAFETY: these bytes are this block's own, and are not used again.
+            unsafe { pages::release(self.start(), self.size) };
+        }
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
         // SAFETY: the pointer was allocated with this layout.
-        unsafe { alloc::dealloc(self.allocation.as_ptr(), layout) };
+        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
     }
 }

@@ -1,6 +1,7 @@
 //! The memory behind tensors and kernel scratch space.
 
 mod block;
+mod pages;
 mod pool;
 
 use std::marker::PhantomData;
@@ -14,7 +15,7 @@ use block::Block;
 
 /// A 64-byte-aligned slice on loan from the pool.
 pub struct Buffer<T, const IS_SCRATCH: bool = false> {
-    block: ManuallyDrop<Block>,
+    block: ManuallyDrop<Box<Block>>,
     len: usize,
     element: PhantomData<T>,
 }
@@ -34,14 +35,17 @@ impl<T: Element, const IS_SCRATCH: bool> Buffer<T, IS_SCRATCH> {
     /// `len` valid but arbitrary values, for the caller to overwrite.
     #[inline]
     pub fn recycled(len: usize) -> Result<Self> {
-        let Some(block) = len.checked_mul(size_of::<T>()).and_then(|bytes| pool::take(bytes, IS_SCRATCH))
+        let Some(mut block) = len.checked_mul(size_of::<T>()).and_then(|bytes| pool::take(bytes, IS_SCRATCH))
         else {
             let gigabytes = len as f64 * size_of::<T>() as f64 / 1e9;
             bail!(OutOfMemory, "cannot allocate {len} {} values ({gigabytes:.1} GB)", T::DTYPE);
         };
-        if T::DTYPE == DType::Bool {
-            // SAFETY: the block holds at least `len` bytes. Old bytes need not be valid `bool`s.
+        if T::DTYPE != DType::Bool {
+            block.valid_bools = 0;
+        } else if block.valid_bools < len {
+            // SAFETY: the block holds at least `len` bytes.
             unsafe { block.start().write_bytes(0, len) };
+            block.valid_bools = len;
         }
         Ok(Self { block: ManuallyDrop::new(block), len, element: PhantomData })
     }
@@ -70,5 +74,24 @@ impl<T, const IS_SCRATCH: bool> Drop for Buffer<T, IS_SCRATCH> {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
         pool::give_back(unsafe { ManuallyDrop::take(&mut self.block) }, IS_SCRATCH);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mask_starts_with_valid_values_in_a_block_that_held_numbers() -> Result<()> {
+        // These sizes take one block in turn, of which the short mask makes only a part valid.
+        for _ in 0..2 {
+            Buffer::<u8>::recycled(128)?.fill(255);
+            Buffer::<bool>::recycled(113)?.fill(true);
+            let mask = Buffer::<bool>::recycled(128)?;
+            // SAFETY: the block has that many initialised bytes.
+            let bytes = unsafe { std::slice::from_raw_parts(mask.block.start(), 128) };
+            assert!(bytes.iter().all(|&byte| byte < 2));
+        }
+        Ok(())
     }
 }

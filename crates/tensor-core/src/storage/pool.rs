@@ -4,9 +4,11 @@
 //! cache. The rest go to one shared pool.
 
 use std::cell::RefCell;
+use std::ops::RangeInclusive;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::block::{Block, are_exact};
+use super::pages::{self, HUGE_PAGE};
 
 const SMALLEST_BLOCK: usize = 64;
 const LARGEST_LOCAL_BLOCK: usize = 512 << 10;
@@ -15,6 +17,11 @@ const LOCAL_BYTES: usize = 4 << 20;
 const LARGEST_KEPT_BLOCK: usize = 1 << 30;
 /// The shared pool may keep this much beyond the most that was ever in use at once.
 const SHARED_SLACK: usize = 32 << 20;
+/// Blocks of these sizes would fill no huge page of their own, so they are cut from a slab.
+const SLAB_BLOCKS: RangeInclusive<usize> = 64 << 10..=2 * HUGE_PAGE;
+const SLAB: usize = 16 * HUGE_PAGE;
+/// Until this much is in use, the unused part of a huge page would be a large share.
+const LENT_BEFORE_SLABS: usize = 2 * HUGE_PAGE;
 
 /// What the buffer pool holds. See [`memory_stats`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,16 +46,16 @@ pub fn empty_cache() {
 }
 
 /// A block of at least `bytes`, or `None` if the system has none.
-pub fn take(bytes: usize, is_scratch: bool) -> Option<Block> {
+pub fn take(bytes: usize, is_scratch: bool) -> Option<Box<Block>> {
     if are_exact() {
-        return Block::allocate(bytes);
+        return Block::allocate(bytes).map(Box::new);
     }
     let size = block_size(bytes)?;
     let local = LOCAL.try_with(|local| local.borrow_mut().0[usize::from(is_scratch)].pop(size));
     local.ok().flatten().or_else(|| shared().take(size))
 }
 
-pub fn give_back(block: Block, is_scratch: bool) {
+pub fn give_back(block: Box<Block>, is_scratch: bool) {
     if are_exact() {
         return drop(block);
     }
@@ -57,8 +64,9 @@ pub fn give_back(block: Block, is_scratch: bool) {
     let _ = LOCAL.try_with(|local| {
         let shelves = &mut local.borrow_mut().0;
         let kept = shelves[0].bytes + shelves[1].bytes;
-        let fits =
-            |block: &mut Block| block.size() <= LARGEST_LOCAL_BLOCK && kept + block.size() <= LOCAL_BYTES;
+        let fits = |block: &mut Box<Block>| {
+            block.size() <= LARGEST_LOCAL_BLOCK && kept + block.size() <= LOCAL_BYTES
+        };
         if let Some(block) = block.take_if(fits) {
             shelves[usize::from(is_scratch)].push(block);
         }
@@ -78,7 +86,8 @@ fn block_size(bytes: usize) -> Option<usize> {
 /// Idle blocks, by size.
 #[derive(Default)]
 struct Shelves {
-    by_size: Vec<Vec<Block>>,
+    #[expect(clippy::vec_box, reason = "a small step moves blocks about hundreds of times")]
+    by_size: Vec<Vec<Box<Block>>>,
     bytes: usize,
 }
 
@@ -93,7 +102,7 @@ impl Shelves {
     }
 
     #[inline]
-    fn push(&mut self, block: Block) {
+    fn push(&mut self, block: Box<Block>) {
         let index = Self::index(block.size());
         if self.by_size.len() <= index {
             self.by_size.resize_with(index + 1, Vec::new);
@@ -102,7 +111,7 @@ impl Shelves {
         self.by_size[index].push(block);
     }
 
-    fn pop(&mut self, size: usize) -> Option<Block> {
+    fn pop(&mut self, size: usize) -> Option<Box<Block>> {
         let block = self.by_size.get_mut(Self::index(size))?.pop()?;
         self.bytes -= size;
         Some(block)
@@ -128,6 +137,8 @@ struct Shared {
     allocations: usize,
     /// Every size seen, the one that was asked for longest ago first.
     sizes_by_age: Vec<usize>,
+    /// What is left of the latest slab. All but its first page is untouched, and takes no memory.
+    slab: Option<Block>,
 }
 
 thread_local!(static LOCAL: RefCell<Local> = const { RefCell::new(Local([Shelves::new(), Shelves::new()])) });
@@ -139,16 +150,17 @@ fn shared() -> MutexGuard<'static, Shared> {
         most_lent: 0,
         allocations: 0,
         sizes_by_age: Vec::new(),
+        slab: None,
     });
     SHARED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Shared {
     #[inline(never)]
-    fn take(&mut self, size: usize) -> Option<Block> {
+    fn take(&mut self, size: usize) -> Option<Box<Block>> {
         self.sizes_by_age.retain(|&other| other != size);
         self.sizes_by_age.push(size);
-        let block = self.idle.pop(size).or_else(|| self.allocate(size))?;
+        let block = self.idle.pop(size).or_else(|| self.allocate(size).map(Box::new))?;
         self.lent += size;
         self.most_lent = self.most_lent.max(self.lent);
         Some(block)
@@ -160,13 +172,24 @@ impl Shared {
             while self.idle.bytes > self.most_lent + SHARED_SLACK && self.idle.pop(old_size).is_some() {}
         }
         self.allocations += 1;
-        Block::allocate(size).or_else(|| {
-            self.idle = Shelves::new();
+        self.cut_from_slab(size).or_else(|| Block::allocate(size)).or_else(|| {
+            (self.idle, self.slab) = (Shelves::new(), None);
             Block::allocate(size)
         })
     }
 
-    fn give_back(&mut self, block: Block) {
+    fn cut_from_slab(&mut self, size: usize) -> Option<Block> {
+        if !(SLAB_BLOCKS.contains(&size) && self.lent >= LENT_BEFORE_SLABS && pages::may_be_huge()) {
+            return None;
+        }
+        if self.slab.as_ref().is_none_or(|slab| slab.size() < size) {
+            let slab = self.slab.insert(Block::allocate(SLAB)?);
+            slab.split_front(slab.start().align_offset(HUGE_PAGE));
+        }
+        self.slab.as_mut()?.split_front(size)
+    }
+
+    fn give_back(&mut self, block: Box<Block>) {
         self.lent -= block.size();
         if block.size() <= LARGEST_KEPT_BLOCK {
             self.idle.push(block);

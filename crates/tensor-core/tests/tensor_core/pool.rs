@@ -58,3 +58,24 @@ fn emptying_the_cache_keeps_only_live_tensors() {
         assert_eq!(kept.to_vec(), vec![7; MIB]);
     });
 }
+
+/// Mid-sized blocks share an allocation.
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64", not(gradine_memory_check)))]
+fn a_live_tensor_keeps_its_values_and_none_of_its_neighbours_memory() {
+    let resident = || {
+        let pages = std::fs::read_to_string("/proc/self/statm").unwrap();
+        pages.split(' ').nth(1).unwrap().parse::<usize>().unwrap() * 4096
+    };
+    isolated(&[WITH_POOL], || {
+        let before = resident();
+        let mut tensors: Vec<_> = (1..=200).map(|value| Tensor::full([MIB / 2], value as u8)).collect();
+        assert!(resident() > before + 90 * MIB);
+        tensors = tensors.into_iter().step_by(20).collect();
+        empty_cache();
+        assert!(resident() < before + 16 * MIB, "{before} and then {}", resident());
+        for (value, tensor) in (1..).step_by(20).zip(tensors) {
+            assert_eq!(tensor.to_vec(), vec![value; MIB / 2]);
+        }
+    });
+}
