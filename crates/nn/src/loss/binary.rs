@@ -52,9 +52,10 @@ impl<T: Float> BceWithLogitsLoss<T> {
         check::target_shape("bce_with_logits", logits, target)?;
         check::target_probabilities("bce_with_logits: the target", target)?;
         let terms = if self.pos_weight.is_some() {
-            let positive = target.try_mul(&logits.log_sigmoid())?;
-            let negative = (target - 1.0).try_mul(&(-logits).log_sigmoid())?;
-            negative.try_sub(&weighted("bce_with_logits: pos_weight", positive, &self.pos_weight)?)?
+            // Weighing the positive part moves the target, and scales the loss.
+            let positive = weighted("bce_with_logits: pos_weight", target.clone(), &self.pos_weight)?;
+            let total = (1.0 - target).try_add(&positive)?;
+            logits.bce_with_logits(&positive.div_or_zero(&total)?)?.try_mul(&total)?
         } else {
             logits.bce_with_logits(target)?
         };
