@@ -63,18 +63,22 @@ fn rank<E: Copy + Ord>(entries: &mut [E], wanted: Ranks, ranks: &mut [i64], posi
 /// Keeps the best so far in order. Few values beat the last of those.
 #[expect(clippy::neg_cmp_op_on_partial_ord, reason = "NaN beats every number")]
 fn few_largest<T: Element>(row: &[T], best: &mut [i64]) {
-    let (last, mut worst) = (best.len() - 1, row[0]);
-    for (position, &value) in row.iter().enumerate() {
-        if position <= last || !(value <= worst) {
-            let is_beaten = |&&other: &&i64| value.sort_key() > row[other as usize].sort_key();
-            let filled = position.min(best.len());
-            let place = filled - best[..filled].iter().rev().take_while(is_beaten).count();
-            if place <= last {
-                (place..last).rev().for_each(|slot| best[slot + 1] = best[slot]);
-                best[place] = position as i64;
-                worst = row[best[last.min(position)] as usize];
-            }
+    let (last, mut values) = (best.len() - 1, [row[0]; FEW]);
+    let mut insert = |mut place: usize, position: usize, value: T| {
+        let is_number = |other: T| other.partial_cmp(&other).is_some();
+        while place > 0 && !(value <= values[place - 1]) && is_number(values[place - 1]) {
+            (values[place], best[place]) = (values[place - 1], best[place - 1]);
+            place -= 1;
         }
+        (values[place], best[place]) = (value, position as i64);
+        is_number(values[last]).then_some(values[last])
+    };
+    let mut worst = (0..=last).fold(None, |_, position| insert(position, position, row[position]));
+    let mut next = last + 1;
+    while let Some(skipped) = worst.and_then(|worst| row[next..].iter().position(|&value| !(value <= worst)))
+    {
+        worst = insert(last, next + skipped, row[next + skipped]);
+        next += skipped + 1;
     }
 }
 
