@@ -88,6 +88,12 @@ impl Layout {
         self.dims().any(|(size, stride)| size > 1 && stride == 0)
     }
 
+    /// Whether all positions share one element.
+    #[inline]
+    pub fn is_constant(&self) -> bool {
+        self.dims().all(|(size, stride)| size == 1 || stride == 0)
+    }
+
     /// Whether both layouts have one shape and step through it alike.
     #[inline]
     pub fn steps_like(&self, other: &Self) -> bool {

@@ -1,11 +1,8 @@
 //! Copies between any two layouts, transposing in tiles where they disagree.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{u32x4, u64x2};
-
 use super::SharedPtr;
-use super::simd::{load, store};
 use super::tasks::{TASK_ELEMENTS, even_rows_per_task, pieces, share};
+use super::transpose::transpose;
 use super::walk::{Axis, Walk, read_run};
 use crate::layout::Layout;
 use crate::{Element, parallel_for};
@@ -75,79 +72,4 @@ fn copy_tiles<T: Element>(source: &[T], target: SharedPtr<T>, walk: &Walk<2>, al
             unsafe { transpose(source[from..].as_ptr(), target.at(to), shape, strides) };
         }
     });
-}
-
-/// Writes the transpose of a matrix of the given shape. `strides` are the two row strides.
-///
-/// # Safety
-/// Both matrices must be in bounds, and nobody else may use the target.
-pub unsafe fn transpose<T: Element>(
-    source: *const T,
-    target: *mut T,
-    shape: [usize; 2],
-    strides: [usize; 2],
-) {
-    // SAFETY: the caller's promise. Elements move as integers of their own size.
-    unsafe {
-        vectorized!(|simd| match size_of::<T>() {
-            4 => transpose_blocks::<_, u32x4<_>, 4>(simd, source.cast(), target.cast(), shape, strides),
-            8 => transpose_blocks::<_, u64x2<_>, 2>(simd, source.cast(), target.cast(), shape, strides),
-            _ => transpose_elements(source, target, [0..shape[0], 0..shape[1]], strides),
-        });
-    }
-}
-
-/// [`transpose`] in square blocks of `N` vectors.
-#[inline(always)]
-unsafe fn transpose_blocks<S: Simd, V: SimdBase<S>, const N: usize>(
-    simd: S,
-    source: *const V::Element,
-    target: *mut V::Element,
-    [rows, columns]: [usize; 2],
-    strides @ [from_stride, to_stride]: [usize; 2],
-) {
-    let (block_rows, block_columns) = (rows / N * N, columns / N * N);
-    // SAFETY: the blocks and the two margins cover the matrix exactly.
-    unsafe {
-        for row in (0..rows / N).map(|block| block * N) {
-            for column in (0..columns / N).map(|block| block * N) {
-                let (from, to) = (
-                    source.wrapping_add(row * from_stride + column),
-                    target.wrapping_add(column * to_stride + row),
-                );
-                let mut block = [V::splat(simd, Default::default()); N];
-                for (i, vector) in block.iter_mut().enumerate() {
-                    *vector = load(simd, from.wrapping_add(from_stride.wrapping_mul(i)));
-                }
-                // Interleaving the two halves log₂ N times transposes the block.
-                for _ in 0..N.ilog2() {
-                    let before = block;
-                    for i in 0..N / 2 {
-                        (block[2 * i], block[2 * i + 1]) = before[i].interleave(before[i + N / 2]);
-                    }
-                }
-                for (i, vector) in block.into_iter().enumerate() {
-                    store(vector, to.wrapping_add(to_stride.wrapping_mul(i)));
-                }
-            }
-        }
-        transpose_elements(source, target, [0..block_rows, block_columns..columns], strides);
-        transpose_elements(source, target, [block_rows..rows, 0..columns], strides);
-    }
-}
-
-/// [`transpose`] for some rows and columns, one element at a time.
-#[inline(never)]
-unsafe fn transpose_elements<T: Copy>(
-    source: *const T,
-    target: *mut T,
-    [rows, columns]: [std::ops::Range<usize>; 2],
-    [from_stride, to_stride]: [usize; 2],
-) {
-    for row in rows {
-        for column in columns.clone() {
-            // SAFETY: the caller's promise.
-            unsafe { *target.add(column * to_stride + row) = *source.add(row * from_stride + column) };
-        }
-    }
 }

@@ -27,7 +27,7 @@ pub fn cast<T: Element>(x: &Tensor<T>, dtype: DType) -> Result<Box<dyn Any>> {
 fn cast_to<T: Element, U: Element>(x: &Tensor<T>) -> Result<Tensor<U>> {
     let traversal = Traversal::new(x.shape(), [x.layout()]);
     let x = traversal.reader(x)?;
-    produce(&traversal, &|first, out: &mut [U]| {
+    produce(&traversal, size_of::<f64>(), &|first, out: &mut [U]| {
         let mut scratch = scratch(out);
         for (block, is_first, out) in blocks_of(first, out) {
             let values = x.read(block, &mut scratch, is_first);
@@ -44,7 +44,7 @@ pub fn compare<T: Element>(op: Comparison, [a, b]: [&Tensor<T>; 2], shape: &[usi
 
     let traversal = Traversal::new(shape, [a.layout(), b.layout()]);
     let (a, b) = (traversal.reader(a)?, traversal.reader(b)?);
-    produce(&traversal, &|first, out| {
+    produce(&traversal, 2 * size_of::<T>(), &|first, out| {
         let (a_scratch, b_scratch) = (&mut scratch(out), &mut scratch(out));
         for (block, is_first, out) in blocks_of(first, out) {
             let (a, b) = (a.read(block.clone(), a_scratch, is_first), b.read(block, b_scratch, is_first));
@@ -67,7 +67,7 @@ pub fn select<T: Element>(
 ) -> Result<Tensor<T>> {
     let traversal = Traversal::new(shape, [a.layout(), b.layout(), mask.layout()]);
     let (mask, a, b) = (traversal.reader(mask)?, traversal.reader(a)?, traversal.reader(b)?);
-    produce(&traversal, &|first, out: &mut [T]| {
+    produce(&traversal, 2 * size_of::<T>() + 1, &|first, out: &mut [T]| {
         let (a_scratch, b_scratch, mask_scratch) = (&mut scratch(out), &mut scratch(out), &mut scratch(out));
         for (block, is_first, out) in blocks_of(first, out) {
             let mask = mask.read(block.clone(), mask_scratch, is_first);
@@ -79,15 +79,18 @@ pub fn select<T: Element>(
     })
 }
 
-/// Makes a result by calling `write` with the position of each task's part, and that part.
+/// Makes a result by calling `write` with the position of each task's part, and that part. An element
+/// takes about as long as reading `bytes_read`.
 fn produce<U: Element>(
     traversal: &Traversal<'_>,
+    bytes_read: usize,
     write: &(dyn Fn(usize, &mut [U]) + Sync),
 ) -> Result<Tensor<U>> {
+    let elements = (traversal.len / size_of::<f32>()).saturating_mul(bytes_read);
     let task_len = even_rows_per_task(traversal.len, 1);
     traversal.result(|values| {
         let tasks = (0..).step_by(task_len).zip(values.chunks_mut(task_len));
-        share(traversal.len, tasks, |(first, out)| write(first, out));
+        share(elements, tasks, |(first, out)| write(first, out));
         Ok(())
     })
 }

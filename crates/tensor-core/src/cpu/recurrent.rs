@@ -4,12 +4,14 @@
 //! The weight is packed once for all steps.
 
 use super::gemm::{Addend, Matrix, MatrixMut, Packed, matrix_at};
+use super::sharing::Load;
 use super::simd::Scalar;
 use super::span::Slices;
+use super::tasks::{ELEMENT_WORK, share_load};
 use crate::formula::cell;
 use crate::fused::{Cell, Recurrence, RecurrenceGradients, Scan};
 use crate::storage::Scratch;
-use crate::threads::{available_threads, parallel_each};
+use crate::threads::available_threads;
 use crate::{Result, Tensor};
 
 /// The sizes of a recurrence, and the order of its steps.
@@ -23,12 +25,15 @@ struct Plan<'a> {
     state_len: usize,
     /// The sequences in one task. A row's result does not depend on the others in its product.
     rows: usize,
+    load: Load,
 }
 
 impl<'a> Plan<'a> {
     fn new(scan: &'a Scan, [batch, steps, hidden]: [usize; 3]) -> Self {
         let (width, state_len) = (scan.cell.gates() * hidden, scan.cell.states() * hidden);
-        Self { scan, steps, hidden, width, state_len, rows: batch.div_ceil(available_threads()).max(1) }
+        // A gate takes a product with the state, and then its activation.
+        let load = Load::Pass((batch * steps * width).saturating_mul(hidden + 8 * ELEMENT_WORK));
+        Self { scan, steps, hidden, width, state_len, rows: batch.div_ceil(available_threads()).max(1), load }
     }
 
     fn times(self) -> impl DoubleEndedIterator<Item = usize> {
@@ -53,7 +58,7 @@ pub fn forward<T: Scalar>(
 ) -> Result<Tensor<T>> {
     let mut result = Tensor::recycled(&[recurrence.result_len()])?;
     let Recurrence { scan, shape, weight, gates, before } = recurrence;
-    let plan @ Plan { steps, hidden, width, state_len, .. } = Plan::new(scan, *shape);
+    let plan @ Plan { steps, hidden, width, state_len, load, .. } = Plan::new(scan, *shape);
     let weight = Packed::new(matrix_at(weight, weight.layout().offset).transposed())?;
     let (outputs, states) = result.storage_mut().split_at_mut(shape[0] * steps * hidden);
     states.copy_from_slice(initial);
@@ -64,7 +69,7 @@ pub fn forward<T: Scalar>(
         .zip(states.chunks_mut(plan.rows * state_len))
         .zip(plan.parts(outputs, hidden))
         .zip(saved);
-    parallel_each(tasks, |(((first, states), outputs), (gates, before))| {
+    share_load(load, tasks, |(((first, states), outputs), (gates, before))| {
         let rows = states.len() / state_len;
         let mut shares = Scratch::new(rows * width);
         for time in plan.times() {
@@ -120,7 +125,7 @@ fn step<T: Scalar>(
 
 pub fn backward<T: Scalar>(recurrence: &Recurrence<T>, grad: &[T]) -> Result<RecurrenceGradients<T>> {
     let Recurrence { scan, shape, weight, gates, before } = recurrence;
-    let plan @ Plan { steps, hidden, width, state_len, .. } = Plan::new(scan, *shape);
+    let plan @ Plan { steps, hidden, width, state_len, load, .. } = Plan::new(scan, *shape);
     let weight = Packed::new(matrix_at(weight, weight.layout().offset))?;
     let (output_grads, final_grad) = grad.split_at(shape[0] * steps * hidden);
     let mut state = Tensor::from_slice(final_grad, [shape[0], state_len])?;
@@ -134,7 +139,7 @@ pub fn backward<T: Scalar>(recurrence: &Recurrence<T>, grad: &[T]) -> Result<Rec
         .map(|part| (part, share_parts.as_mut().and_then(Iterator::next)));
     let tasks =
         (0..).step_by(plan.rows).zip(state.storage_mut().chunks_mut(plan.rows * state_len)).zip(parts);
-    parallel_each(tasks, |((first, state_grads), (input_grads, mut share_grads))| {
+    share_load(load, tasks, |((first, state_grads), (input_grads, mut share_grads))| {
         let rows = state_grads.len() / state_len;
         let mut incoming = Scratch::new(state_len);
         for time in plan.times().rev() {

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::tasks::TASK_ELEMENTS;
-use super::walk::{Walk, read_run};
+use super::walk::{Axis, Walk, read_run};
 use crate::layout::Layout;
 use crate::shape::{Dims, same_dims};
 use crate::{Element, Result, Tensor};
@@ -72,46 +72,36 @@ impl<'a> Traversal<'a> {
         }
     }
 
+    /// `operand` with the dims of the result, ordered so that row-major order is the one that is needed.
     #[inline(never)]
-    pub fn reader<T: Element>(&self, operand: &Tensor<T>) -> Result<Reader<T>> {
-        let is_constant = operand.numel() == 1;
-        if is_constant || self.is_in_order(operand.layout()) {
-            let walk = Walk::single(self.len, usize::from(!is_constant), operand.layout().offset);
-            return Ok(Reader { tensor: operand.clone(), source: Source::Walk(walk) });
-        }
+    pub fn aligned<T: Element>(&self, operand: &Tensor<T>) -> Result<Tensor<T>> {
         let mut layout =
             operand.layout().expand(self.shape).expect("the op checked that its operands broadcast");
-        let walk = match &self.layout {
-            Some(result) => {
-                layout.shape.copy_from_slice(&result.shape);
-                Walk::new([&layout.permute(&result.memory_order())])
+        if let Some(result) = &self.layout {
+            layout.shape.copy_from_slice(&result.shape);
+            layout = layout.permute(&result.memory_order());
+        }
+        if self.len > TASK_ELEMENTS / 4 {
+            let Walk { run, outer, .. } = Walk::new([&layout]);
+            if run.strides[0] > 1 && outer.iter().any(|axis| axis.strides[0] <= 1) {
+                // A tiled copy of the distinct values beats a cache miss for each element.
+                return operand.view(layout.unexpanded()).try_contiguous()?.expand(&layout.shape);
             }
-            None => Walk::new([&layout]),
-        };
-        if let ([rows], [1]) = (walk.outer.as_slice(), walk.run.strides)
-            && rows.strides == [0]
-            && walk.run.size < 2 * BLOCK
-            && self.len >= 8 * BLOCK
-        {
-            // Enough repeats of a short row hold every block, so nothing is copied after this.
-            let (period, repeats) = (walk.run.size, BLOCK.div_ceil(walk.run.size) + 1);
-            let row = Layout {
-                shape: [repeats, period][..].into(),
-                strides: [0, 1][..].into(),
-                offset: layout.offset,
-            };
-            return Ok(Reader {
-                tensor: operand.view(row).try_contiguous()?,
-                source: Source::Repeats { period },
-            });
         }
-        let is_transposed = walk.run.strides[0] > 1 && walk.outer.iter().any(|axis| axis.strides[0] == 1);
-        if is_transposed && self.len > TASK_ELEMENTS / 4 {
-            // A tiled copy beats a cache miss for each element.
-            let copy = operand.view(layout).copy_into(self.layout())?;
-            return Ok(Reader { tensor: copy, source: Source::Walk(Walk::single(self.len, 1, 0)) });
+        Ok(operand.view(layout))
+    }
+
+    #[inline(never)]
+    pub fn reader<T: Element>(&self, operand: &Tensor<T>) -> Result<Reader<T>> {
+        match operand.layout() {
+            layout if self.is_in_order(layout) => {
+                Ok(Reader { tensor: operand.clone(), source: Source::InOrder })
+            }
+            layout if layout.is_constant() => {
+                Ok(Reader { tensor: operand.clone(), source: Source::Constant })
+            }
+            _ => Reader::new(self.aligned(operand)?),
         }
-        Ok(Reader { tensor: operand.clone(), source: Source::Walk(walk) })
     }
 }
 
@@ -122,6 +112,8 @@ pub struct Reader<T> {
 }
 
 enum Source {
+    InOrder,
+    Constant,
     Walk(Walk<1>),
     /// The storage is one row, over and over.
     Repeats {
@@ -130,37 +122,73 @@ enum Source {
 }
 
 impl<T: Element> Reader<T> {
+    /// Reads what [`Traversal::aligned`] gave.
+    pub fn new(tensor: Tensor<T>) -> Result<Self> {
+        if tensor.layout().is_constant() {
+            return Ok(Self { tensor, source: Source::Constant });
+        }
+        let walk = Walk::new([tensor.layout()]);
+        if let ([rows], [1]) = (walk.outer.as_slice(), walk.run.strides)
+            && rows.strides == [0]
+            && walk.run.size < 2 * BLOCK
+            && tensor.numel() >= 8 * BLOCK
+        {
+            // Enough repeats of a short row hold every block, so nothing is copied after this.
+            let (period, repeats) = (walk.run.size, BLOCK.div_ceil(walk.run.size) + 1);
+            let row = Layout {
+                shape: [repeats, period][..].into(),
+                strides: [0, 1][..].into(),
+                offset: tensor.layout().offset,
+            };
+            return Ok(Self {
+                tensor: tensor.view(row).try_contiguous()?,
+                source: Source::Repeats { period },
+            });
+        }
+        Ok(Self { tensor, source: Source::Walk(walk) })
+    }
+
     /// The values at `positions`. A task passes the same scratch space for each of its blocks, and
     /// says which is the first.
+    #[inline]
     pub fn read<'a>(&'a self, positions: Range<usize>, scratch: &'a mut [T], is_first: bool) -> &'a [T] {
-        let storage = self.tensor.storage();
-        let walk = match &self.source {
-            Source::Walk(walk) => walk,
-            Source::Repeats { period } => return &storage[positions.start % period..][..positions.len()],
-        };
-        let run = walk.run;
-        let scratch = &mut scratch[..positions.len()];
-        if run.strides == [1] && positions.start % run.size + positions.len() <= run.size {
-            let [start] = walk.offsets_at(positions.start);
-            return &storage[start..][..positions.len()];
-        }
-        let is_constant = run.strides == [0] && walk.outer.is_empty();
-        if is_first || !is_constant {
-            let first = positions.start;
-            vectorized!(|_| walk.for_each_run(
-                positions.clone(),
-                #[inline(always)]
-                |part, [start]| {
-                    read_run(
-                        &storage[start..],
-                        run.strides[0],
-                        &mut scratch[part.start - first..part.end - first],
-                    );
+        let (storage, offset, len) = (self.tensor.storage(), self.tensor.layout().offset, positions.len());
+        match &self.source {
+            Source::InOrder => &storage[offset..][positions],
+            Source::Repeats { period } => &storage[positions.start % period..][..len],
+            Source::Constant => {
+                if is_first {
+                    scratch[..len].fill(storage[offset]);
                 }
-            ));
+                &scratch[..len]
+            }
+            Source::Walk(walk) => read_along(walk, storage, positions, &mut scratch[..len]),
         }
-        scratch
     }
+}
+
+#[inline(never)]
+fn read_along<'a, T: Element>(
+    walk: &Walk<1>,
+    storage: &'a [T],
+    positions: Range<usize>,
+    scratch: &'a mut [T],
+) -> &'a [T] {
+    let (first, Axis { size, strides: [stride] }) = (positions.start, walk.run);
+    if stride == 1 && first % size + positions.len() <= size {
+        let [start] = walk.offsets_at(first);
+        return &storage[start..][..positions.len()];
+    }
+    vectorized!(|_| walk.for_each_run(
+        positions,
+        #[inline(always)]
+        |part, [start]| read_run(
+            &storage[start..],
+            stride,
+            &mut scratch[part.start - first..part.end - first]
+        )
+    ));
+    scratch
 }
 
 /// The blocks of one task's span, and whether each is its first.

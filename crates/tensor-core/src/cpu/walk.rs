@@ -7,9 +7,6 @@ use smallvec::SmallVec;
 use super::simd::copy_block;
 use crate::layout::Layout;
 
-/// How many elements of a short run are moved at a time.
-const BLOCK: usize = 16;
-
 /// A dim, with its stride in each layout.
 #[derive(Clone, Copy)]
 pub struct Axis<const N: usize> {
@@ -25,6 +22,17 @@ pub struct Walk<const N: usize> {
     offsets: [usize; N],
 }
 
+/// Whole runs that are evenly spaced, or a part of one run.
+pub struct Stripe<const N: usize> {
+    /// The row-major position of the first element.
+    pub start: usize,
+    pub runs: usize,
+    /// The elements in each run.
+    pub len: usize,
+    /// Where the first element lies in each layout.
+    pub offsets: [usize; N],
+}
+
 impl<const N: usize> Walk<N> {
     pub fn new(layouts: [&Layout; N]) -> Self {
         let mut axes: SmallVec<[Axis<N>; 4]> = SmallVec::new();
@@ -37,8 +45,7 @@ impl<const N: usize> Walk<N> {
                 _ => axes.push(Axis { size, strides }),
             }
         }
-        let single = Axis { size: 1, strides: [0; N] };
-        let (&run, outer) = axes.split_first().unwrap_or((&single, &[]));
+        let (&run, outer) = axes.split_first().unwrap_or((&Axis::SINGLE, &[]));
         Self { outer: SmallVec::from_slice(outer), run, offsets: layouts.map(|layout| layout.offset) }
     }
 
@@ -46,48 +53,60 @@ impl<const N: usize> Walk<N> {
         self.outer.iter().map(|axis| axis.size).product()
     }
 
+    /// The dim that leads from one run to the next.
+    #[inline]
+    pub fn across(&self) -> Axis<N> {
+        self.outer.first().copied().unwrap_or(Axis::SINGLE)
+    }
+
     /// Where the element at a row-major position lies in each layout.
     pub fn offsets_at(&self, position: usize) -> [usize; N] {
-        let mut found = self.offsets;
-        self.for_each_run(position..position + 1, |_, offsets| found = offsets);
-        found
+        self.first_stripe(position..position + 1).offsets
+    }
+
+    /// Cuts `positions` into as few stripes as it can.
+    #[inline(always)]
+    pub fn stripes(&self, mut positions: Range<usize>) -> impl Iterator<Item = Stripe<N>> {
+        std::iter::from_fn(move || {
+            let stripe = (!positions.is_empty()).then(|| self.first_stripe(positions.clone()))?;
+            positions.start += stripe.runs * stripe.len;
+            Some(stripe)
+        })
+    }
+
+    #[inline]
+    fn first_stripe(&self, Range { start, end }: Range<usize>) -> Stripe<N> {
+        let (size, left) = (self.run.size, end - start);
+        let Some((near, far)) = self.outer.split_first() else {
+            return Stripe { start, runs: 1, len: left, offsets: self.run.forward(self.offsets, start) };
+        };
+        let (skipped, step, mut rest) = (start % size, start / size % near.size, start / size / near.size);
+        let mut offsets = near.forward(self.run.forward(self.offsets, skipped), step);
+        for axis in far {
+            (offsets, rest) = (axis.forward(offsets, rest % axis.size), rest / axis.size);
+        }
+        let len = left.min(size - skipped);
+        let runs = if len == size { (left / size).min(near.size - step) } else { 1 };
+        Stripe { start, runs, len, offsets }
     }
 
     /// Calls `visit` with each part of `positions` that lies in one run, and where that part starts
     /// in each layout. Its elements are `self.run.strides` apart.
     #[inline(always)]
     pub fn for_each_run(&self, positions: Range<usize>, mut visit: impl FnMut(Range<usize>, [usize; N])) {
-        if positions.is_empty() {
-            return;
-        }
-        let (first_run, mut skipped) = (positions.start / self.run.size, positions.start % self.run.size);
-        let single = Axis { size: 1, strides: [0; N] };
-        let (&near, far) = self.outer.split_first().unwrap_or((&single, &[]));
-        let (mut round, mut step, mut position) =
-            (first_run / near.size, first_run % near.size, positions.start);
-        while position < positions.end {
-            let (mut run_start, mut rest) = (near.forward(self.offsets, step), round);
-            for axis in far {
-                (run_start, rest) = (axis.forward(run_start, rest % axis.size), rest / axis.size);
+        let across = self.across();
+        for Stripe { mut start, runs, len, mut offsets } in self.stripes(positions) {
+            for _ in 0..runs {
+                visit(start..start + len, offsets);
+                (start, offsets) = (start + len, across.forward(offsets, 1));
             }
-            while step < near.size && position < positions.end {
-                let end = positions.end.min(position + self.run.size - skipped);
-                visit(position..end, self.run.forward(run_start, skipped));
-                (position, skipped, step, run_start) = (end, 0, step + 1, near.forward(run_start, 1));
-            }
-            (round, step) = (round + 1, 0);
         }
-    }
-}
-
-impl Walk<1> {
-    /// One run of evenly spaced elements.
-    pub fn single(size: usize, stride: usize, offset: usize) -> Self {
-        Self { outer: SmallVec::new(), run: Axis { size, strides: [stride] }, offsets: [offset] }
     }
 }
 
 impl<const N: usize> Axis<N> {
+    const SINGLE: Self = Self { size: 1, strides: [0; N] };
+
     #[inline(always)]
     pub fn forward(&self, offsets: [usize; N], steps: usize) -> [usize; N] {
         std::array::from_fn(|layout| offsets[layout] + steps * self.strides[layout])
@@ -100,22 +119,9 @@ pub fn read_run<T: Copy>(source: &[T], stride: usize, target: &mut [T]) {
     let Some(last) = target.len().checked_sub(1) else { return };
     let source = &source[..=last * stride];
     match stride {
-        0 | 1 if size_of::<T>() >= 4 && (BLOCK..256).contains(&target.len()) => {
-            let (from, to, last_block) = (source.as_ptr(), target.as_mut_ptr(), target.len() - BLOCK);
-            // SAFETY: each block lies in the target, and at stride 1 in the source too.
-            unsafe {
-                if stride == 0 {
-                    let block = [source[0]; BLOCK];
-                    in_overlapping_blocks(last_block, |at| {
-                        to.wrapping_add(at).cast::<[T; BLOCK]>().write(block)
-                    });
-                } else {
-                    in_overlapping_blocks(last_block, |at| {
-                        copy_block::<T, BLOCK>(from.wrapping_add(at), to.wrapping_add(at))
-                    });
-                }
-            }
-        }
+        0 | 1 if (4..8).contains(&target.len()) => read_in_blocks::<T, 4>(source, target),
+        0 | 1 if (8..16).contains(&target.len()) => read_in_blocks::<T, 8>(source, target),
+        0 | 1 if size_of::<T>() >= 4 && target.len() >= 16 => read_in_blocks::<T, 16>(source, target),
         0 => target.fill(source[0]),
         1 => target.copy_from_slice(source),
         // As pairs, the compiler reads whole vectors.
@@ -127,15 +133,30 @@ pub fn read_run<T: Copy>(source: &[T], stride: usize, target: &mut [T]) {
     }
 }
 
-/// Visits the start of each block up to `last`. For a short run that costs less than a call or a tail.
+/// [`read_run`] from one value or from neighbours, in blocks of which the last overlaps. For a short run
+/// that costs less than a call or a tail, and for a long one `memcpy` is erratic on AMD's CPUs.
 #[inline(always)]
-fn in_overlapping_blocks(last: usize, visit: impl Fn(usize)) {
+fn read_in_blocks<T: Copy, const N: usize>(source: &[T], target: &mut [T]) {
+    assert!(N <= target.len() && (source.len() == 1 || source.len() == target.len()));
+    let (from, to, last) = (source.as_ptr(), target.as_mut_ptr(), target.len() - N);
+    // SAFETY: each block lies in the target, and in a source of more than one value too.
+    unsafe {
+        match *source {
+            [value] => for_each_start(N, last, |at| to.wrapping_add(at).cast::<[T; N]>().write([value; N])),
+            _ => for_each_start(N, last, |at| copy_block::<T, N>(from.wrapping_add(at), to.wrapping_add(at))),
+        }
+    }
+}
+
+/// Visits the multiples of `step` below `last`, and then `last`.
+#[inline(always)]
+pub fn for_each_start(step: usize, last: usize, mut visit: impl FnMut(usize)) {
     let mut at = 0;
     loop {
         visit(at.min(last));
         if at >= last {
             return;
         }
-        at += BLOCK;
+        at = at.wrapping_add(step);
     }
 }

@@ -2,17 +2,13 @@
 
 use std::ops::{AddAssign, DivAssign, MulAssign, SubAssign};
 
-use crate::formula::{Binary, Update};
+use crate::formula::{Binary, Map};
 use crate::{Float, Result, Tensor, or_panic};
 
 impl<T: Float> Tensor<T> {
     fn assign(&mut self, op: Binary, other: &Self) -> Result<()> {
-        if op == Binary::Add {
-            return Self::update(Update::Add, &mut [self], &[other]);
-        }
-        let other = other.expand(self.shape()).map_err(|error| error.context(op.name()))?;
-        *self = self.binary(op, &other)?;
-        Ok(())
+        self.check_broadcast_from(op.name(), other)?;
+        T::arithmetic().update(Map::Binary(op), &mut [self], &[other])
     }
 }
 

@@ -83,10 +83,15 @@ impl<T: Float> Tensor<T> {
         );
         let first = &targets[0];
         targets[1..].iter().try_for_each(|target| first.check_same_shape("update", target))?;
-        for input in inputs.iter().filter(|input| !same_dims(input.shape(), first.shape())) {
-            input.expand(first.shape()).map_err(|error| error.context("update"))?;
-        }
+        inputs.iter().try_for_each(|input| first.check_broadcast_from("update", input))?;
         T::arithmetic().update(Map::Update(op), targets, inputs)
+    }
+
+    pub(super) fn check_broadcast_from(&self, op: &str, input: &Self) -> Result<()> {
+        if !same_dims(input.shape(), self.shape()) {
+            input.expand(self.shape()).map_err(|error| error.context(op))?;
+        }
+        Ok(())
     }
 }
 

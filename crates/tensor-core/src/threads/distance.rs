@@ -13,7 +13,7 @@ use super::{available_threads, team};
 /// An empty job takes these two between cores that share a cache. Only the second grows with distance.
 const SETTING_UP: Duration = Duration::from_nanos(100);
 const NEAR: Duration = Duration::from_nanos(110);
-const FARTHEST: u32 = 5;
+const FARTHEST: u32 = 4;
 /// A worker that takes this long is asleep or has lost its core, which says nothing of its distance.
 const PATIENCE: Duration = Duration::from_micros(3);
 /// The first few of every so many calls each time a job, and the quickest counts.
@@ -31,7 +31,7 @@ thread_local! {
     static ESTIMATE: Cell<Estimate> = const { Cell::new(Estimate { distance: 1, calls: 0, quickest: PATIENCE }) };
 }
 
-/// How many times longer a job takes to reach a worker than between neighbouring cores: from 1 to 5.
+/// How many times longer a job takes to reach a worker than between neighbouring cores: from 1 to 4.
 pub fn distance() -> usize {
     let mut estimate = ESTIMATE.get();
     if available_threads() > 1 {

@@ -11,11 +11,13 @@ use std::ops::Range;
 
 use super::gemm::{Addend, Matrix, MatrixMut, multiply};
 use super::reduce::sum_over_tasks;
+use super::sharing::Load;
 use super::simd::Scalar;
+use super::tasks::{ELEMENT_WORK, share_load};
 use crate::Result;
 use crate::fused::Convolution;
 use crate::ops::Span;
-use crate::threads::{available_threads, parallel_each};
+use crate::threads::available_threads;
 use patches::Patches;
 
 /// The most partial sums that the weight's gradient is cut into, and the most bytes in all of them.
@@ -34,7 +36,7 @@ pub fn output<T: Scalar>(
     }
     let chunk = conv.chunk_pixels::<T>();
     let chunks = (0..).step_by(chunk).zip(output.chunks_mut(chunk * conv.filters));
-    outer_or_inner(conv.pixels().div_ceil(chunk), chunks, |(first, output)| {
+    outer_or_inner(conv, conv.pixels().div_ceil(chunk), chunks, |(first, output)| {
         let pixels = first..first + output.len() / conv.filters;
         if conv.is_depthwise() {
             return depthwise::output(conv, pixels, input, weight, bias, output);
@@ -66,7 +68,7 @@ pub fn input<T: Scalar>(conv: &Convolution, output: &[T], weight: &[T], input: &
         (conv.chunk_pixels::<T>(), conv.pixels() / conv.batch, input.len() / conv.batch);
     let images = (chunk / image_pixels).max(1);
     let tasks = input.chunks_mut(images * image_len).zip(output.chunks(images * image_pixels * conv.filters));
-    outer_or_inner(conv.batch.div_ceil(images), tasks, |(input, output)| {
+    outer_or_inner(conv, conv.batch.div_ceil(images), tasks, |(input, output)| {
         input.fill(T::zero());
         if conv.is_depthwise() {
             return depthwise::input(conv, output, weight, input);
@@ -118,10 +120,16 @@ pub fn weight<T: Scalar>(conv: &Convolution, input: &[T], output: &[T], weight: 
 
 /// Shares out the tasks if there are enough to keep the threads even, and else leaves the threads
 /// to the products inside them.
-fn outer_or_inner<I: Send>(count: usize, tasks: impl Iterator<Item = I>, task: impl Fn(I) + Sync) {
+fn outer_or_inner<I: Send>(
+    conv: &Convolution,
+    count: usize,
+    tasks: impl Iterator<Item = I>,
+    task: impl Fn(I) + Sync,
+) {
     let threads = available_threads();
     if count >= 4 * threads || count.is_multiple_of(threads) {
-        parallel_each(tasks, task)
+        let patches = conv.pixels().saturating_mul(conv.patch_len());
+        share_load(Load::Pass(patches.saturating_mul(conv.filters + ELEMENT_WORK * conv.groups)), tasks, task)
     } else {
         tasks.for_each(task)
     }

@@ -2,8 +2,9 @@
 
 use super::{Addend, Matrix, MatrixMut, TASK_WORK, multiply};
 use crate::cpu::reduce::fold_middle;
+use crate::cpu::sharing::Load;
 use crate::cpu::simd::Scalar;
-use crate::cpu::tasks::{ELEMENT_WORK, net_of_distance, share};
+use crate::cpu::tasks::{ELEMENT_WORK, share_load};
 use crate::cpu::walk::Walk;
 use crate::kernels::{Fold, ProductForm};
 use crate::layout::Layout;
@@ -88,10 +89,19 @@ fn single<T: Scalar>(a: Matrix<'_, T>, b: Matrix<'_, T>, addend: Addend<'_, T>, 
 /// Into how many parts to cut the sum, by shape alone.
 ///
 /// A small weight's gradient sums over a batch whose rows are spread over the threads' caches. Adding
-/// up partial results then moves less than giving each thread all the rows would.
+/// up partial results then moves less than giving each thread all the rows would. Likewise the gradient
+/// of a few inputs sums over a weight whose rows are spread over them.
 fn parts_of_sum<T: Scalar>(a: &Matrix<'_, T>, b: &Matrix<'_, T>) -> usize {
     const PARTS_BYTES: usize = 1 << 20;
     let (size, depth) = (a.rows * b.columns, a.columns);
+    if a.rows <= 8
+        && depth >= 128
+        && b.column_stride == 1
+        && (256..=16 << 10).contains(&b.columns)
+        && depth < 1 << 14
+    {
+        return 1 << (depth / 128).clamp(2, 16).ilog2();
+    }
     let is_over_batch = a.row_stride == 1 && b.column_stride == 1 && depth >= 128;
     let is_small =
         size <= depth.saturating_mul(a.rows + b.columns) / 2 && depth * (a.rows + b.columns) >= 8192;
@@ -115,8 +125,8 @@ fn for_each_product<T: Scalar>(
     }
     let per_task = (4 * TASK_WORK).div_ceil(work).min(count.div_ceil(2));
     let tasks = (0..).step_by(per_task).zip(out.chunks_mut(per_task * size));
-    let gain = net_of_distance(count.saturating_mul(work.max(size * ELEMENT_WORK)));
-    share(gain / ELEMENT_WORK, tasks, |(first, out)| {
+    let load = Load::Product(count.saturating_mul(work.max(size * ELEMENT_WORK)));
+    share_load(load, tasks, |(first, out)| {
         (first..).zip(out.chunks_mut(size)).for_each(|(number, out)| product(number, out));
     });
 }

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::ops::{AddAssign, Range};
 
 use crate::cpu::SharedPtr;
+use crate::cpu::tasks::pieces;
 
 /// A matrix with any strides. Its rows may overlap.
 #[derive(Clone, Copy)]
@@ -83,6 +84,11 @@ impl<'a, T: Copy> MatrixMut<'a, T> {
 
     pub fn split_rows(self, row: usize) -> [Self; 2] {
         [0..row, row..self.rows].map(|rows| self.part(rows, 0..self.columns))
+    }
+
+    /// Bands of `height` rows, each with the numbers of its rows.
+    pub(super) fn into_bands(self, height: usize) -> impl Iterator<Item = (Range<usize>, Self)> {
+        pieces(0..self.rows, height).map(move |rows| (rows.clone(), self.part(rows, 0..self.columns)))
     }
 
     pub fn split_columns(self, column: usize) -> [Self; 2] {

@@ -19,8 +19,9 @@ pub use matrix::{Matrix, MatrixMut};
 pub use panels::Packed;
 use smallvec::{SmallVec, smallvec};
 
+use super::sharing::Load;
 use super::simd::Scalar;
-use super::tasks::{ELEMENT_WORK, is_worth_sharing, net_of_distance};
+use super::tasks::ELEMENT_WORK;
 use crate::threads::{available_threads, parallel_each};
 
 /// The fewest multiply-adds in a task.
@@ -86,8 +87,8 @@ pub fn multiply<T: Scalar>(a: Matrix<'_, T>, b: Matrix<'_, T>, addend: Addend<'_
     let work = product.work();
     let threads = if work < 2 * TASK_WORK { 1 } else { available_threads().min(work / TASK_WORK) };
     // A thread of a thin product reads little but its own part of the larger operand.
-    let gain = || if matches!(kernel, Kernel::Dots { .. }) { work } else { net_of_distance(work) };
-    if threads < 2 || !is_worth_sharing(gain()) {
+    let load = if matches!(kernel, Kernel::Dots { .. }) { Load::Pass(work) } else { Load::Product(work) };
+    if threads < 2 || !load.is_worth_sharing() {
         return product.run(kernel);
     }
     parallel_each(product.split(threads, kernel.column_unit::<T>()), move |part| part.run(kernel));
@@ -96,11 +97,8 @@ pub fn multiply<T: Scalar>(a: Matrix<'_, T>, b: Matrix<'_, T>, addend: Addend<'_
 impl<T: Scalar> Product<'_, T> {
     /// In multiply-adds. A thin product is bound by memory, and takes as long as a thicker one.
     fn work(&self) -> usize {
-        self.a
-            .rows
-            .max(ELEMENT_WORK)
-            .saturating_mul(self.b.columns.max(ELEMENT_WORK))
-            .saturating_mul(self.a.columns)
+        let sides = [self.a.rows, self.a.columns, self.b.columns];
+        sides.into_iter().fold(1, |work, side| work.saturating_mul(side.max(ELEMENT_WORK)))
     }
 
     fn kernel(&self) -> Kernel {

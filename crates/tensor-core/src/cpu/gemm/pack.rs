@@ -2,12 +2,12 @@
 
 use super::Matrix;
 use super::tile::{Panels, ROWS};
-use crate::cpu::copy::transpose;
-use crate::cpu::simd::{MAX_LANES, Scalar, copy_block, copy_part};
+use crate::cpu::simd::{MAX_LANES, Scalar, copy_block, copy_part, prefetch};
+use crate::cpu::transpose::transpose;
 
 /// Copies a matrix with contiguous columns into column-major strips of [`ROWS`] rows. Where it lies,
 /// a strip would take a few values from each of many cache lines.
-pub fn pack_strips<'a, T: Scalar>(matrix: Matrix<'_, T>, scratch: &'a mut [T]) -> &'a [T] {
+pub fn pack_strips<T: Scalar>(matrix: Matrix<'_, T>, scratch: &mut [T]) {
     /// A few columns at a time: the reads are then few streams, and the writes fill whole lines.
     const COLUMNS: usize = 8;
     assert!(matrix.row_stride == 1 && matrix.rows.next_multiple_of(ROWS) * matrix.columns <= scratch.len());
@@ -35,7 +35,6 @@ pub fn pack_strips<'a, T: Scalar>(matrix: Matrix<'_, T>, scratch: &'a mut [T]) -
             }
         }
     }
-    scratch
 }
 
 /// Copies `matrix` into row-major panels of `width` columns, padded with zeros.
@@ -68,7 +67,8 @@ pub fn pack<T: Scalar>(matrix: Matrix<'_, T>, width: usize, scratch: &mut [T]) -
 #[inline(always)]
 unsafe fn pack_rows<T: Scalar, const N: usize>(matrix: Matrix<'_, T>, width: usize, target: *mut T) {
     assert!(width.is_power_of_two() && N <= width);
-    let whole = matrix.columns / N * N;
+    // Short rows, or pieces of rows, end before the CPU has learnt to fetch them.
+    let (whole, ahead) = (matrix.columns / N * N, matrix.row_stride.wrapping_mul(8));
     for row in 0..matrix.rows {
         let (source, target) = (matrix.at(row, 0), target.wrapping_add(row * width));
         let place = |column: usize| {
@@ -78,6 +78,7 @@ unsafe fn pack_rows<T: Scalar, const N: usize>(matrix: Matrix<'_, T>, width: usi
         // SAFETY: these elements lie in this row of the matrix, and in this row of a panel.
         unsafe {
             for column in (0..whole / N).map(|block| block.wrapping_mul(N)) {
+                prefetch(source.wrapping_add(column).wrapping_add(ahead));
                 copy_block::<T, N>(source.wrapping_add(column), place(column));
             }
             if whole < matrix.columns {

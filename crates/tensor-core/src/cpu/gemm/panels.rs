@@ -17,8 +17,10 @@ const DEPTH_BYTES: usize = 2 << 10;
 const BLOCK_BYTES: usize = 192 << 10;
 /// An operand up to this size stays in the first-level cache, however it is laid out.
 const NEAR_BYTES: usize = 16 << 10;
-/// The rows of `a` that are packed at a time.
+/// The rows of `a` that are packed at a time, for several blocks of `b`.
 const PACKED_ROWS: usize = 256 * ROWS;
+/// The same for one block. So few are still in the cache when their turn comes.
+const BAND_ROWS: usize = 8 * ROWS;
 
 /// How many terms each tile sums at a time.
 pub fn depth<T: Scalar>(a: &Matrix<'_, T>, b: &Matrix<'_, T>) -> usize {
@@ -50,24 +52,27 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
     let is_crowded =
         a.column_stride == 1 && a.row_stride > 0 && (a.row_stride * size_of::<T>()).is_multiple_of(8 << 10);
     let packs_rows = is_crowded && blocks >= 4 && a.rows > 8 * ROWS;
-    let (packs_a, pitch) = (packs_strips || packs_rows, depth.next_power_of_two());
+    let (packs_bands, pitch) = (packs_strips && blocks == 1, depth.next_power_of_two());
     let block_columns = b.columns.div_ceil(blocks).next_multiple_of(width);
-    let block_rows = if packs_a { a.rows.min(PACKED_ROWS) } else { a.rows };
+    let block_rows =
+        if packs_rows || (packs_strips && !packs_bands) { a.rows.min(PACKED_ROWS) } else { a.rows };
+    let packed_rows = if packs_bands { BAND_ROWS } else { block_rows.next_multiple_of(ROWS) };
     let scratch = |is_needed: bool, len: usize| is_needed.then(|| Scratch::<T>::new(len));
     let mut b_scratch = scratch(in_place_columns < b.columns, depth * block_columns);
-    let mut a_scratch = scratch(packs_a, pitch * block_rows.next_multiple_of(ROWS));
+    let mut row_scratch = scratch(packs_rows, pitch * packed_rows);
+    let mut strips = scratch(packs_strips, depth * packed_rows);
 
     for rows in pieces(0..a.rows, block_rows) {
         // An empty sum still takes one pass, which writes its zeros.
         for span in pieces(0..terms, depth).chain((terms == 0).then_some(0..0)) {
-            let (a, strips) = match (a.block(rows.clone(), span.clone()), &mut a_scratch) {
-                (a, Some(scratch)) if packs_strips => (a, Some(pack_strips(a, scratch))),
-                (a, Some(scratch)) => {
-                    pack(a, pitch, scratch);
-                    (Matrix::strided(scratch, [a.rows, a.columns], [pitch, 1]), None)
-                }
-                (a, None) => (a, None),
-            };
+            let mut a = a.block(rows.clone(), span.clone());
+            if let Some(scratch) = &mut row_scratch {
+                pack(a, pitch, scratch);
+                a = Matrix::strided(scratch, [a.rows, a.columns], [pitch, 1]);
+            }
+            if let Some(strips) = strips.as_mut().filter(|_| !packs_bands) {
+                pack_strips(a, strips);
+            }
             for columns in pieces(0..in_place_columns, block_columns)
                 .chain(pieces(in_place_columns..b.columns, block_columns))
             {
@@ -78,12 +83,17 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
                     _ => Panels::in_place(block, width),
                 };
                 let out = out.block(rows.clone(), columns);
-                // SAFETY: packed panels are padded, and those read in place are whole vectors.
-                unsafe {
-                    match strips {
-                        Some(strips) => multiply_strips(strips, span.len(), panels, finish, out),
-                        None => tile::multiply(a, panels, finish, out),
+                let Some(strips) = &mut strips else {
+                    // SAFETY: packed panels are padded, and those read in place are whole vectors.
+                    unsafe { tile::multiply(a, panels, finish, out) };
+                    continue;
+                };
+                for (band, out) in out.into_bands(packed_rows) {
+                    if packs_bands {
+                        pack_strips(a.block(band, 0..a.columns), strips);
                     }
+                    // SAFETY: as above.
+                    unsafe { multiply_strips(strips, a.columns, panels, finish, out) };
                 }
             }
         }
@@ -96,12 +106,12 @@ unsafe fn multiply_strips<T: Scalar>(
     terms: usize,
     b: Panels<T>,
     finish: Finish<'_, T>,
-    mut out: MatrixMut<'_, T>,
+    out: MatrixMut<'_, T>,
 ) {
-    for rows in pieces(0..out.rows, ROWS) {
+    for (rows, out) in out.into_bands(ROWS) {
         let a = Matrix::strided(&strips[rows.start * terms..], [rows.len(), terms], [1, ROWS]);
         // SAFETY: the caller's promise.
-        unsafe { tile::multiply(a, b, finish, out.block(rows, 0..out.columns)) };
+        unsafe { tile::multiply(a, b, finish, out) };
     }
 }
 

@@ -10,6 +10,8 @@ use crate::cpu::simd::{MAX_LANES, Scalar, Vector, copy_part, load, prefetch, sim
 
 /// The rows of a full tile.
 pub const ROWS: usize = 6;
+/// How many rows ahead a panel is fetched, in case it has left the second-level cache.
+const AHEAD: usize = 12;
 
 /// Whether this CPU is one where the tiles beat `matrixmultiply` on large products.
 pub fn is_tuned() -> bool {
@@ -126,7 +128,7 @@ unsafe fn strip<T: Scalar, S: Simd, const HEIGHT: usize>(
     let mut column = 0;
     while column < out.columns {
         // A long sum leaves time to fetch where the tile goes, and a piece of the next strip.
-        if a.columns * size_of::<T>() >= 1024 {
+        if a.columns * size_of::<T>() >= 512 {
             let next_strip = (HEIGHT * a.row_stride).wrapping_add((2 * column).wrapping_mul(a.column_stride));
             for i in 0..HEIGHT {
                 prefetch(out.at(row + i, column + lanes * vectors - 1));
@@ -163,7 +165,13 @@ unsafe fn sums<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
     let zero = Vector::<T, S>::splat(simd, T::zero());
     let mut sums = [[zero; WIDTH]; HEIGHT];
     let (mut a_column, mut b_row) = (0_usize, b.start);
+    let ahead = b.row_stride.wrapping_mul(AHEAD);
     for _ in 0..a.columns {
+        if HEIGHT == ROWS {
+            for line in 0..size_of::<[Vector<T, S>; WIDTH]>() / 64 {
+                prefetch(b_row.wrapping_add(ahead).wrapping_byte_add(64 * line));
+            }
+        }
         let mut right = [zero; WIDTH];
         for j in 0..WIDTH {
             // SAFETY: the panel's rows have this many vectors.
@@ -189,34 +197,50 @@ unsafe fn sums<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
 #[expect(clippy::needless_range_loop, reason = "indices keep the tile in registers")]
 pub unsafe fn write<T: Scalar, S: Simd, const HEIGHT: usize, const WIDTH: usize>(
     simd: S,
-    sums: [[Vector<T, S>; WIDTH]; HEIGHT],
+    mut sums: [[Vector<T, S>; WIDTH]; HEIGHT],
     finish: Finish<'_, T>,
     out: &MatrixMut<'_, T>,
     [row, column]: [usize; 2],
 ) {
-    let lanes = Vector::<T, S>::LEN;
-    for j in 0..WIDTH {
-        let column = column + j * lanes;
-        if j == WIDTH - 1 && column + lanes > out.columns {
+    let (lanes, corner, row_stride) = (Vector::<T, S>::LEN, out.at(row, column), out.row_stride);
+    let place = |i: usize, j: usize| corner.wrapping_add(i.wrapping_mul(row_stride)).wrapping_add(j * lanes);
+    let last_fits = column + WIDTH * lanes <= out.columns;
+    let fits = |j: usize| j < WIDTH - 1 || last_fits;
+    // SAFETY: the caller's promise. The output and the bias have each vector that fits.
+    unsafe {
+        // All loads come before the stores, which would hold them up.
+        if finish.accumulate {
+            for j in 0..WIDTH {
+                for i in 0..HEIGHT {
+                    if fits(j) {
+                        sums[i][j] += load::<S, Vector<T, S>>(simd, place(i, j));
+                    }
+                }
+            }
+        }
+        if let Some(bias) = finish.bias {
+            for j in 0..WIDTH {
+                if fits(j) {
+                    let bias: Vector<T, S> = load(simd, bias.as_ptr().wrapping_add(column + j * lanes));
+                    for i in 0..HEIGHT {
+                        sums[i][j] += bias;
+                    }
+                }
+            }
+        }
+        for j in 0..WIDTH {
+            for i in 0..HEIGHT {
+                if fits(j) {
+                    store(sums[i][j], place(i, j));
+                }
+            }
+        }
+        if !last_fits {
             let mut spilled = [[T::zero(); MAX_LANES]; HEIGHT];
             for i in 0..HEIGHT {
-                sums[i][j].store_slice(&mut spilled[i][..lanes]);
+                sums[i][WIDTH - 1].store_slice(&mut spilled[i][..lanes]);
             }
-            // SAFETY: the caller's promise.
-            return unsafe { write_edge(&mut spilled, finish, out, [row, column]) };
-        }
-        for i in 0..HEIGHT {
-            let mut sum = sums[i][j];
-            // SAFETY: the output and the bias have a whole vector from this column on.
-            unsafe {
-                if finish.accumulate {
-                    sum += load::<S, Vector<T, S>>(simd, out.at(row + i, column));
-                }
-                if let Some(bias) = finish.bias {
-                    sum += load::<S, Vector<T, S>>(simd, bias.as_ptr().wrapping_add(column));
-                }
-                store(sum, out.at(row + i, column));
-            }
+            write_edge(&mut spilled, finish, out, [row, column + (WIDTH - 1) * lanes]);
         }
     }
 }

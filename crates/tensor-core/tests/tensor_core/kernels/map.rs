@@ -78,3 +78,31 @@ fn ops_that_reuse_storage() {
     }
     holds(40, shapes(), [check::<f32>, check::<f64>]);
 }
+
+#[test]
+fn assignments_apply_once_to_each_element() {
+    fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
+        let other_shape = draw.broadcasting_to(&shape);
+        let ((mut x, x_values), (y, y_values)) =
+            (draw.integers::<T>(&shape, 50)?, draw.integers::<T>(&other_shape, 50)?);
+        x -= &y;
+        x *= &y;
+        x /= 4.0;
+        x_values.zip(&y_values, |x, y| (x - y) * y / 4.0).assert_equal(&x);
+        Ok(())
+    }
+    holds(40, shapes(), [check::<f32>, check::<f64>]);
+}
+
+/// From 64 MiB up, a result is written past the caches.
+#[test]
+fn results_too_large_for_a_cache() -> Result<()> {
+    let [rows, columns] = [2053, 4099];
+    let column = Tensor::from_fn([rows, 1], |row| (row * columns) as f64)?;
+    let positions = column + Tensor::from_fn([columns], |column| column as f64)?;
+    let is_multiple = |x: &Tensor<f64>, factor: usize| {
+        x.as_slice().is_some_and(|values| (0..rows * columns).all(|at| values[at] == (at * factor) as f64))
+    };
+    assert!(is_multiple(&positions, 1) && is_multiple(&(&positions * 3.0), 3));
+    Ok(())
+}
