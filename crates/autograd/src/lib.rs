@@ -37,7 +37,8 @@ pub use differentiate::{backward, grad, gradients};
 pub use gradcheck::{gradcheck, gradgradcheck};
 pub use mode::{enable_grad, is_grad_enabled, no_grad};
 pub use ops::{
-    AttentionOptions, BatchStatistics, add, attention_weights, matmul, scaled_dot_product_attention,
+    AttentionOptions, BatchStatistics, add, attention_weights, matmul, packed_attention,
+    scaled_dot_product_attention,
 };
 pub use rerun::is_recomputing;
 pub use tensor_core::fused::{Cell, PoolOptions, Scan, Window};

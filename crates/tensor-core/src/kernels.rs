@@ -135,11 +135,12 @@ pub trait Images<T: Float> {
 pub trait Sequences<T: Float> {
     fn attend(&self, attention: &Attention<T>, output: &mut Tensor<T>, weights: Option<&mut Tensor<T>>);
 
+    /// `gradients` are those of the queries, the keys and the values, or one with the heads of all three.
     fn attend_backward(
         &self,
         attention: &Attention<T>,
         grad: &Tensor<T>,
-        gradients: &mut [Tensor<T>; 3],
+        gradients: &mut [Tensor<T>],
         scores_grad: Option<&mut Tensor<T>>,
     );
 

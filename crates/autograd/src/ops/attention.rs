@@ -1,7 +1,7 @@
 //! Scaled dot-product attention.
 
 use tensor_core::fused::{Attention, AttentionSettings};
-use tensor_core::shape::broadcast;
+use tensor_core::shape::{broadcast, with_size};
 use tensor_core::{Float, Result, Tensor, ensure};
 
 use crate::Variable;
@@ -82,22 +82,30 @@ pub fn scaled_dot_product_attention<T: Float>(
     );
     let leading = shapes.map(|shape| &shape[..shape.len() - 2]);
     let leading = broadcast("attention", &broadcast("attention", leading[0], leading[1])?, leading[2])?;
-    let (&heads, batch) = leading.split_last().unwrap_or((&1, &[]));
-    let in_four_dims = |x: &Variable<T>, matrix: &[usize]| {
-        x.expand([&leading, matrix].concat())?.reshape([batch.iter().product(), heads, matrix[0], matrix[1]])
-    };
-
-    let mut operands = Vec::new();
-    for x in [query, key, value] {
-        operands.push(in_four_dims(x, &x.shape()[x.rank() - 2..])?);
-    }
-    for mask in &options.masks {
-        // Merging the leading dims may copy, so the last two stay as small as they are.
-        let matrix = [-2, -1].map(|dim| mask.size(dim).unwrap_or(1));
-        operands.push(in_four_dims(mask, &matrix).map_err(|error| error.context("attention: the mask"))?);
-    }
+    let operands =
+        [query, key, value].into_iter().map(|x| in_four_dims(x, &leading)).collect::<Result<Vec<_>>>()?;
     let shape = [leading.as_slice(), &[query.size(-2)?, value.size(-1)?]].concat();
-    attend(&operands, options.settings)?.reshape(shape)
+    attend(&operands, [0, 1, 2].map(|input| operands[input].value()), &leading, options)?.reshape(shape)
+}
+
+/// [`scaled_dot_product_attention`] for queries, keys and values that are joined along the heads, as
+/// `[*, 3 × heads, L, E]`. Their gradient is then written in one piece.
+#[doc(hidden)]
+pub fn packed_attention<T: Float>(
+    packed: &Variable<T>,
+    options: &AttentionOptions<T>,
+) -> Result<Variable<T>> {
+    let (heads, given) = (packed.size(-3)? / 3, packed.shape());
+    ensure!(
+        3 * heads == packed.size(-3)?,
+        Shape,
+        "attention: expected shape [*, 3 × heads, L, E], got {given:?}"
+    );
+    let shape = with_size(given, given.len() - 3, heads);
+    let packed = in_four_dims(packed, &given[..given.len() - 2])?;
+    let part = |input: usize| packed.tensor().narrow(1, input * heads, heads);
+    let inputs = [part(0)?, part(1)?, part(2)?];
+    attend(&[packed], inputs, &shape[..shape.len() - 2], options)?.reshape(shape)
 }
 
 /// The weights `[*, L, S]` that [`scaled_dot_product_attention`] gives its values, before dropout.
@@ -123,15 +131,33 @@ pub fn attention_weights<T: Float>(
     weights().map_err(|error| error.context("attention_weights"))
 }
 
-/// The operands are the queries, the keys, the values and then the masks, all in four dims.
-fn attend<T: Float>(operands: &[Variable<T>], settings: AttentionSettings) -> Result<Variable<T>> {
-    let masks: Vec<_> = operands[3..].iter().map(Variable::value).collect();
-    let mut attention = Attention::new([0, 1, 2].map(|input| operands[input].value()), &masks, settings)?;
-    let (count, op) = (operands.len(), Op::new("attention", operands));
-    let output = attention.output(op.is_tracked())?;
+/// `x` as `[batch, heads, rows, columns]`, after it is expanded to the `leading` dims.
+fn in_four_dims<T: Float>(x: &Variable<T>, leading: &[usize]) -> Result<Variable<T>> {
+    let (&heads, batch) = leading.split_last().unwrap_or((&1, &[]));
+    // Merging the leading dims may copy, so the last two of a mask stay as small as they are.
+    let [rows, columns] = [-2, -1].map(|dim| x.size(dim).unwrap_or(1));
+    x.expand([leading, &[rows, columns]].concat())?.reshape([batch.iter().product(), heads, rows, columns])
+}
+
+/// `inputs` are the values of three `operands`, or the parts of one.
+fn attend<T: Float>(
+    operands: &[Variable<T>],
+    inputs: [Tensor<T>; 3],
+    leading: &[usize],
+    options: &AttentionOptions<T>,
+) -> Result<Variable<T>> {
+    let masks = options.masks.iter().map(|mask| in_four_dims(mask, leading)).collect::<Result<Vec<_>>>();
+    let masks = masks.map_err(|error| error.context("attention: the mask"))?;
+    let mask_values: Vec<_> = masks.iter().map(Variable::value).collect();
+    let mut attention = Attention::new(inputs, &mask_values, options.settings)?;
+    let op = Op::new("attention", operands.iter().chain(&masks));
+    let (output, mask_inputs) =
+        (attention.output(op.is_tracked())?, operands.len()..operands.len() + masks.len());
     Ok(op.record_first_order(output, move |grad, inputs| {
-        let gradients = attention.gradients(&grad.tensor(), (3..count).any(|mask| inputs.wants(mask)))?;
+        let (first_mask, of_scores) = (mask_inputs.start, mask_inputs.clone().any(|mask| inputs.wants(mask)));
+        let gradients = attention.gradients(&grad.tensor(), first_mask == 1, of_scores)?;
         // Each mask gets the gradient of the scores.
-        (0..count).try_for_each(|input| inputs.set(input, || Ok(gradients[input.min(3)].clone().into())))
+        (0..mask_inputs.end)
+            .try_for_each(|input| inputs.set(input, || Ok(gradients[input.min(first_mask)].clone().into())))
     }))
 }

@@ -17,7 +17,7 @@ mod replay;
 mod softmax;
 mod view;
 
-pub use attention::{AttentionOptions, attention_weights, scaled_dot_product_attention};
+pub use attention::{AttentionOptions, attention_weights, packed_attention, scaled_dot_product_attention};
 pub use elementwise::add;
 pub use matmul::matmul;
 pub use norm::BatchStatistics;

@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 
+use super::reduce::sum_row;
 use super::gemm::{Addend, Matrix, MatrixMut, matrix_at, multiply};
 use super::random::keep_at_random;
-use super::reduce::sum_row;
+use super::sharing::Load;
 use super::simd::Scalar;
 use super::softmax::{exp_in_place, scale};
-use super::tasks::{TASK_ELEMENTS, rows_per_task};
+use super::tasks::{TASK_ELEMENTS, rows_per_task, share_load};
 use crate::fused::Attention;
 use crate::kernels::Fold;
 use crate::storage::Scratch;
@@ -18,16 +19,16 @@ use crate::threads::parallel_each;
 use crate::{Generator, Tensor};
 
 pub fn forward<T: Scalar>(attention: &Attention<T>, output: &mut Tensor<T>, kept: Option<&mut Tensor<T>>) {
-    let mut kept = kept.into_iter().flat_map(heads_of);
+    let head_len = (output.shape()[2] * attention.inputs[1].shape()[2]).max(1);
+    let mut kept = kept.into_iter().flat_map(|kept| kept.storage_mut().chunks_mut(head_len));
     let tasks =
         heads_of(output).into_iter().enumerate().map(|(number, output)| (number, output, kept.next()));
-    parallel_each(tasks, |(number, mut output, mut kept)| {
+    share_load(load(attention), tasks, |(number, mut output, mut kept)| {
         let head = Head { attention, number };
-        let (mut scores, size) = (head.scratch(), output.columns());
+        let (mut scores, mut dropped, size) = (head.scratch(), None, output.columns());
         for block in head.blocks() {
-            let weights = head.weights(&block, &mut scores);
-            block.store(weights, kept.as_mut());
-            head.drop_out(&block, weights);
+            let place = kept.as_mut().map_or(&mut *scores, |kept| &mut kept[head.place_of(&block)]);
+            let weights = head.after_dropout(&block, head.weights(&block, place), &mut dropped);
             let values = head.matrix(&attention.inputs[2], 0..block.keys);
             multiply(
                 block.matrix(weights),
@@ -42,18 +43,35 @@ pub fn forward<T: Scalar>(attention: &Attention<T>, output: &mut Tensor<T>, kept
 pub fn backward<T: Scalar>(
     attention: &Attention<T>,
     grad: &Tensor<T>,
-    gradients: &mut [Tensor<T>; 3],
+    gradients: &mut [Tensor<T>],
     scores_grad: Option<&mut Tensor<T>>,
 ) {
-    let [queries, keys, values] = gradients.each_mut().map(heads_of);
+    let (mut of_inputs, heads) = ([const { Vec::new() }; 3], grad.shape()[1]);
+    for (first, gradient) in gradients.iter_mut().enumerate() {
+        let joined_heads = gradient.shape()[1];
+        for (number, head) in heads_of(gradient).into_iter().enumerate() {
+            of_inputs[first + number % joined_heads / heads].push(head);
+        }
+    }
+    let [queries, keys, values] = of_inputs;
     let mut scores_grads = scores_grad.map(|grad| heads_of(grad).into_iter());
     let heads = queries.into_iter().zip(keys).zip(values).enumerate();
     let tasks = heads.map(|(number, ((query, key), value))| {
         (number, [query, key, value], scores_grads.as_mut().and_then(Iterator::next))
     });
-    parallel_each(tasks, |(number, gradients, scores_grad)| {
+    share_load(load(attention), tasks, |(number, gradients, scores_grad)| {
         Head { attention, number }.backward(grad, gradients, scores_grad)
     });
+}
+
+fn load<T: Scalar>(attention: &Attention<T>) -> Load {
+    /// What it takes to start on a head, and to find one weight.
+    const HEAD_WORK: usize = 32 << 10;
+    const SOFTMAX_WORK: usize = 64;
+    let [query, _, value] = attention.inputs.each_ref().map(Tensor::shape);
+    let head =
+        (query[2] * value[2]).saturating_mul(query[3].saturating_add(value[3]).saturating_add(SOFTMAX_WORK));
+    Load::Pass((query[0] * query[1]).saturating_mul(head.max(HEAD_WORK)))
 }
 
 /// The matrix of each head of `[batch, heads, rows, columns]`, in order.
@@ -138,16 +156,20 @@ impl<T: Scalar> Head<'_, T> {
             value_grad.fill(T::zero());
         }
         let earlier = if is_one_block { Addend::Nothing } else { Addend::Output };
-        let (mut scores, mut slopes) = (self.scratch(), self.scratch());
+        let (mut scores, mut slopes, mut dropped) = (self.scratch(), self.scratch(), None);
         for block in self.blocks() {
             let (grad, keys) = (self.matrix(grad, block.queries.clone()), 0..block.keys);
-            let weights = self.weights(&block, &mut scores);
+            let weights = match &self.attention.weights {
+                Some(kept) => &kept.storage()[self.number * self.lengths().iter().product::<usize>()..]
+                    [self.place_of(&block)],
+                None => self.weights(&block, &mut scores),
+            };
             let slopes = block.product(grad, self.matrix(value, keys.clone()), &mut slopes);
             self.drop_out(&block, slopes);
             through_softmax(&block, weights, slopes);
             block.store(slopes, scores_grad.as_mut());
             vectorized!(|_| scale(slopes, self.scale()));
-            self.drop_out(&block, weights);
+            let weights = self.after_dropout(&block, weights, &mut dropped);
 
             let (weights, slopes) = (block.matrix(weights), block.matrix(slopes));
             let queries = self.matrix(query, block.queries.clone());
@@ -163,28 +185,28 @@ impl<T: Scalar> Head<'_, T> {
     }
 
     /// The softmax of the block's masked scores.
-    fn weights<'a>(&self, block: &Block, scratch: &'a mut [T]) -> &'a mut [T] {
+    fn weights<'a>(&self, block: &Block, scratch: &'a mut [T]) -> &'a [T] {
         let [query, key, _] = &self.attention.inputs;
-        if let Some(kept) = &self.attention.weights {
-            let (weights, keys) = (&mut scratch[..block.queries.len() * block.keys], self.lengths()[1]);
-            for (query, row) in block.queries.clone().zip(weights.chunks_mut(block.keys.max(1))) {
-                row.copy_from_slice(&kept.storage()[self.offset(kept) + query * keys..][..block.keys]);
-            }
-            return weights;
-        }
         let scores = block.product(
             self.matrix(query, block.queries.clone()),
             self.matrix(key, 0..block.keys),
             scratch,
         );
         parallel_each(scores.chunks_mut(block.task_len()).enumerate(), |(task, rows)| {
-            let first = block.queries.start + task * block.task_len() / block.keys;
-            vectorized!(|_| for (query, row) in (first..).zip(rows.chunks_mut(block.keys)) {
-                self.scale_and_mask(query, row);
-                // A row that is masked throughout must come out as zeros, not NaN.
-                let max = Fold::Max.row(row);
-                let shift = if max == T::neg_infinity() { T::zero() } else { max };
-                in_blocks!(row.len(), [16, 4, 1], |at| at.set(row, at.of(row) - at.splat(shift)));
+            let (first, len) = (block.queries.start + task * block.task_len() / block.keys, block.keys);
+            vectorized!(|_| {
+                scale(rows, self.scale());
+                if self.attention.settings.is_causal || !self.attention.masks.is_empty() {
+                    for (query, row) in (first..).zip(rows.chunks_mut(len)) {
+                        self.mask(query, row);
+                    }
+                }
+                for row in rows.chunks_mut(len) {
+                    // A row that is masked throughout must come out as zeros, not NaN.
+                    let max = Fold::Max.row(row);
+                    let shift = if max == T::neg_infinity() { T::zero() } else { max };
+                    in_blocks!(row.len(), [16, 4, 1], |at| at.set(row, at.of(row) - at.splat(shift)));
+                }
             });
             exp_in_place(rows);
             vectorized!(|_| for row in rows.chunks_mut(block.keys) {
@@ -196,8 +218,7 @@ impl<T: Scalar> Head<'_, T> {
     }
 
     #[inline(always)]
-    fn scale_and_mask(&self, query: usize, scores: &mut [T]) {
-        scale(scores, self.scale());
+    fn mask(&self, query: usize, scores: &mut [T]) {
         for mask in &self.attention.masks {
             let row = &mask.storage()[self.offset(mask) + query * mask.strides()[2]..];
             match mask.strides()[3] {
@@ -208,6 +229,22 @@ impl<T: Scalar> Head<'_, T> {
         if self.attention.settings.is_causal {
             scores.iter_mut().skip(query + 1).for_each(|score| *score = T::neg_infinity());
         }
+    }
+
+    /// The weights that the values get, in `scratch` if some are dropped.
+    fn after_dropout<'a>(
+        &self,
+        block: &Block,
+        weights: &'a [T],
+        scratch: &'a mut Option<Scratch<T>>,
+    ) -> &'a [T] {
+        if self.attention.settings.dropout == 0.0 {
+            return weights;
+        }
+        let dropped = &mut scratch.get_or_insert_with(|| self.scratch())[..weights.len()];
+        dropped.copy_from_slice(weights);
+        self.drop_out(block, dropped);
+        dropped
     }
 
     /// Multiplies by the block's dropout mask, which is the same each time.
@@ -244,6 +281,12 @@ impl<T: Scalar> Head<'_, T> {
         })
     }
 
+    /// Where a block's weights lie among those that the head keeps.
+    fn place_of(&self, block: &Block) -> Range<usize> {
+        let start = block.queries.start * self.lengths()[1];
+        start..start + block.queries.len() * block.keys
+    }
+
     fn scratch(&self) -> Scratch<T> {
         Scratch::new(self.block_queries() * self.lengths()[1])
     }
@@ -274,9 +317,10 @@ fn through_softmax<T: Scalar>(block: &Block, weights: &[T], slopes: &mut [T]) {
             vectorized!(|_| for (weights, slopes) in
                 weights.chunks(block.keys).zip(slopes.chunks_mut(block.keys))
             {
-                slopes.iter_mut().zip(weights).for_each(|(slope, &weight)| *slope *= weight);
+                in_blocks!(slopes.len(), [16, 4, 1], |at| at.set(slopes, at.of(slopes) * at.of(weights)));
                 let total = sum_row(slopes);
-                slopes.iter_mut().zip(weights).for_each(|(slope, &weight)| *slope -= weight * total);
+                in_blocks!(slopes.len(), [16, 4, 1], |at| at
+                    .set(slopes, at.of(slopes) - at.of(weights) * at.splat(total)));
             });
         },
     );

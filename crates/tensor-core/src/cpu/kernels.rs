@@ -181,7 +181,7 @@ impl<T: Scalar> Sequences<T> for Cpu {
         &self,
         attention: &Attention<T>,
         grad: &Tensor<T>,
-        gradients: &mut [Tensor<T>; 3],
+        gradients: &mut [Tensor<T>],
         scores_grad: Option<&mut Tensor<T>>,
     ) {
         attention::backward(attention, grad, gradients, scores_grad);

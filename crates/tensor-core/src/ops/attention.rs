@@ -1,6 +1,6 @@
 //! Scaled dot-product attention that takes memory linear in the length.
 
-use crate::shape::element_count;
+use crate::shape::{copy_dims, element_count, with_size};
 use crate::{Float, Generator, Result, Tensor, bail, ensure};
 
 /// The memory order of results `[batch, heads, length, size]`, in which merging the heads is a view.
@@ -16,7 +16,7 @@ pub struct Attention<T: Float> {
     pub(crate) settings: AttentionSettings,
     /// Lets the backward pass draw the forward's dropout again.
     pub(crate) seed: u64,
-    /// The softmax of the scores, if it was kept. Otherwise the backward pass computes it again.
+    /// The softmax of the scores, if it was kept, in an order that the kernel chose. Otherwise the backward pass computes it again.
     pub(crate) weights: Option<Tensor<T>>,
 }
 
@@ -80,7 +80,9 @@ impl<T: Float> Attention<T> {
 
     /// The gradients of the queries, keys and values, and then that of the scores if it is asked for.
     /// Only that last one takes memory quadratic in the length.
-    pub fn gradients(&self, grad: &Tensor<T>, of_scores: bool) -> Result<Vec<Tensor<T>>> {
+    ///
+    /// If `is_packed`, the first three come as one tensor, joined along the heads.
+    pub fn gradients(&self, grad: &Tensor<T>, is_packed: bool, of_scores: bool) -> Result<Vec<Tensor<T>>> {
         let shape @ [batch, heads, queries, _] = self.output_shape();
         ensure!(
             grad.shape() == shape,
@@ -88,9 +90,17 @@ impl<T: Float> Attention<T> {
             "attention: expected a gradient of shape {shape:?}, got {:?}",
             grad.shape()
         );
-        let [query, key, value] =
-            self.inputs.each_ref().map(|input| Tensor::recycled_in_order(input.shape(), &HEADS_INSIDE));
-        let mut gradients = [query?, key?, value?];
+        let mut shapes = self.inputs.iter().map(|input| copy_dims(input.shape())).collect::<Vec<_>>();
+        if is_packed {
+            ensure!(
+                shapes.iter().all(|other| **other == shape),
+                Shape,
+                "attention: cannot pack shapes {shapes:?}"
+            );
+            shapes = vec![with_size(&shape, 1, heads.saturating_mul(3))];
+        }
+        let gradients = shapes.iter().map(|shape| Tensor::recycled_in_order(shape, &HEADS_INSIDE));
+        let mut gradients = gradients.collect::<Result<Vec<_>>>()?;
         let keys = self.inputs[1].shape()[2];
         let mut scores = of_scores.then(|| Tensor::try_zeros([batch, heads, queries, keys])).transpose()?;
         T::arithmetic().attend_backward(self, grad, &mut gradients, scores.as_mut());

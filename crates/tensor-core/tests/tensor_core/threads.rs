@@ -82,7 +82,7 @@ fn sequence_results<T: Float>() -> Result<Vec<Tensor<T>>> {
         let settings = AttentionSettings { is_causal: true, dropout: 0.1, scale: None };
         let mut attention = Attention::new([shape; 3].map(Tensor::randn), &[], settings)?;
         let output = attention.output(true)?;
-        results.extend(attention.gradients(&output, false)?);
+        results.extend(attention.gradients(&output, false, false)?);
         results.push(output);
     }
     for (cell, batch, hidden) in [(Cell::Lstm, 33, 128), (Cell::Gru, 7, 37), (Cell::Tanh, 2, 300)] {

@@ -1,8 +1,9 @@
 //! Multi-head attention.
 
 use std::fmt::{self, Display, Formatter};
+use std::ptr;
 
-use autograd::scaled_dot_product_attention;
+use autograd::{packed_attention, scaled_dot_product_attention};
 use tensor_core::{ensure, or_panic};
 
 use super::AttentionMask;
@@ -100,8 +101,16 @@ impl<T: Float> MultiheadAttention<T> {
             );
             let dropout = if self.mode.is_training() { self.dropout } else { 0.0 };
             let options = mask.options(&scores)?.dropout(dropout);
-            let (queries, keys, values) = (self.heads(0, query)?, self.heads(1, key)?, self.heads(2, value)?);
-            let heads = scaled_dot_product_attention(&queries, &keys, &values, &options)?;
+            let heads = match &self.weights {
+                InputWeights::Packed(weight) if ptr::eq(query, key) && ptr::eq(key, value) => {
+                    let all = self.project(INPUT_NAMES[0], query, weight, self.in_proj_bias.as_ref())?;
+                    packed_attention(&all, &options)?
+                }
+                _ => {
+                    let (queries, keys) = (self.heads(0, query)?, self.heads(1, key)?);
+                    scaled_dot_product_attention(&queries, &keys, &self.heads(2, value)?, &options)?
+                }
+            };
             self.out_proj.forward(&heads.transpose(-3, -2)?.reshape(query.shape())?)
         })
     }
@@ -156,15 +165,25 @@ impl<T: Float> MultiheadAttention<T> {
             InputWeights::Packed(packed) => part(packed)?,
             InputWeights::Apart(weights) => weights[input].clone(),
         };
-        let (name, features, shape) = (INPUT_NAMES[input], weight.shape()[1], x.shape());
+        let bias = self.in_proj_bias.as_ref().map(part).transpose()?;
+        self.project(INPUT_NAMES[input], x, &weight, bias.as_ref())
+    }
+
+    fn project(
+        &self,
+        name: &str,
+        x: &Variable<T>,
+        weight: &Variable<T>,
+        bias: Option<&Variable<T>>,
+    ) -> Result<Variable<T>> {
+        let (features, shape, size) = (weight.shape()[1], x.shape(), self.embed_dim() / self.num_heads);
         ensure!(
             shape.last() == Some(&features),
             Shape,
             "expected {features} features in the last dimension of the {name}, got shape {shape:?}"
         );
-        let bias = self.in_proj_bias.as_ref().map(part).transpose()?;
-        let split = [&shape[..shape.len() - 1], &[self.num_heads, embed_dim / self.num_heads]].concat();
-        x.linear(&weight, bias.as_ref())?.reshape(split)?.transpose(-3, -2)
+        let split = [&shape[..shape.len() - 1], &[weight.shape()[0] / size, size]].concat();
+        x.linear(weight, bias)?.reshape(split)?.transpose(-3, -2)
     }
 }
 

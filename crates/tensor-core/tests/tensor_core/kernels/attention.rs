@@ -37,6 +37,16 @@ fn attention_and_its_gradients() {
     holds(50, (leading, lengths, sizes).prop_map(Into::into), [check::<f32>, check::<f64>]);
 }
 
+#[test]
+fn packed_gradients() {
+    let dims = ([1..3_usize, 1..4_usize], around(&[4, 16, 96]), around(&[4, 32]));
+    holds(
+        10,
+        dims.prop_map(|(leading, length, size)| [leading, [length; 2], [size; 2]]),
+        [check::<f32>, check::<f64>],
+    );
+}
+
 fn check<T: Float>(draw: &mut Draw, dims: [[usize; 2]; 3]) -> Result<()> {
     let [[batch, heads], [queries, keys], [size, value_size]] = dims;
     let scores = [batch, heads, queries, keys];
@@ -54,9 +64,13 @@ fn check<T: Float>(draw: &mut Draw, dims: [[usize; 2]; 3]) -> Result<()> {
     let mut attention = Attention::new([0, 1, 2].map(|input| inputs[input].clone()), &inputs[3..], settings)?;
     let output = attention.output(!draw.one_in(4))?;
     let upstream = draw.reals(output.shape())?.0;
-    let mut gradients = attention.gradients(&upstream, true)?;
+    let mut gradients = attention.gradients(&upstream, false, true)?;
     let of_scores = gradients.pop();
-    assert!(attention.gradients(&upstream, false)? == gradients);
+    assert!(attention.gradients(&upstream, false, false)? == gradients);
+    match attention.gradients(&upstream, true, false) {
+        Ok(packed) => assert!(packed == [Tensor::cat(&gradients, 1)?]),
+        Err(_) => assert!([queries, size] != [keys, value_size]),
+    }
     let gradients = gradients.into_iter().chain(of_scores).collect();
     Run { inputs: &inputs, output, upstream, gradients }
         .assert_matches(draw, |inputs| reference(inputs, settings, &kept))

@@ -192,7 +192,8 @@ fn attention(caller: &mut Caller) -> Result<()> {
     let mut attention = Attention::new(inputs, &[caller.reals(&[queries, keys])], settings)?;
     let output = caller.check(attention.output(true)?);
     let grad = caller.reals(output.shape());
-    caller.check_all(attention.gradients(&grad, true)?);
+    let is_packed = caller.draw.one_in(3);
+    caller.check_all(attention.gradients(&grad, is_packed, true)?);
     Ok(())
 }
 
