@@ -6,7 +6,7 @@ use std::fmt::{self, Debug, Display};
 use half::{bf16, f16};
 
 use crate::cpu::Cpu;
-use crate::kernels::{Arithmetic, Movement};
+use crate::kernels::{Arithmetic, Masks, Movement};
 
 /// An element type as a run-time value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -86,6 +86,10 @@ mod sealed {
         where
             Self: super::Float;
     }
+}
+
+pub(crate) fn masks() -> &'static dyn Masks {
+    &Cpu
 }
 
 const SIGN: u64 = 1 << 63;

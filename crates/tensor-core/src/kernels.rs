@@ -31,6 +31,17 @@ pub trait Movement<T: Element> {
     fn rank_rows(&self, x: &Tensor<T>, wanted: Ranks) -> Result<Tensor<i64>>;
 }
 
+/// Kernels that search masks.
+pub trait Masks {
+    fn count_true(&self, mask: &Tensor<bool>) -> Result<usize>;
+
+    /// The row-major position of each true value.
+    fn true_positions(&self, mask: &Tensor<bool>) -> Result<Tensor<i64>>;
+
+    /// The indices `[count, rank]` that rising row-major positions have in `shape`.
+    fn unravel(&self, positions: &Tensor<i64>, shape: &[usize]) -> Result<Tensor<i64>>;
+}
+
 /// Kernels that compute, for `f32` and `f64`.
 pub trait Arithmetic<T: Float>: Images<T> + Sequences<T> {
     /// Applies a formula with one result to inputs that broadcast to `shape`.
@@ -43,7 +54,16 @@ pub trait Arithmetic<T: Float>: Images<T> + Sequences<T> {
     fn random(&self, distribution: Distribution, shape: &[usize]) -> Result<Tensor<T>>;
 
     /// Folds `dims` away. The values that remain take `shape`.
-    fn reduce(&self, op: Fold, x: &Tensor<T>, dims: &[usize], shape: &[usize]) -> Result<Tensor<T>>;
+    ///
+    /// Squares are taken about `centres`, which has the shape of `x` with `dims` at size 1.
+    fn reduce(
+        &self,
+        op: Fold,
+        x: &Tensor<T>,
+        centres: Option<&Tensor<T>>,
+        dims: &[usize],
+        shape: &[usize],
+    ) -> Result<Tensor<T>>;
 
     /// `[..., m, k] × [..., k, n] + [n]`, where the operands have the same leading dims.
     fn matmul(
@@ -62,7 +82,10 @@ pub trait Arithmetic<T: Float>: Images<T> + Sequences<T> {
         source: &Tensor<T>,
     ) -> bool;
 
-    fn cumsum_rows(&self, x: &Tensor<T>) -> Result<Tensor<T>>;
+    /// The value of each row of `[rows, classes]` at its label, or zero where that is `ignored`.
+    fn pick(&self, x: &Tensor<T>, labels: &Tensor<i64>, ignored: i64) -> Result<Tensor<T>>;
+
+    fn cumsum(&self, x: &Tensor<T>, dim: usize) -> Result<Tensor<T>>;
 
     fn softmax_rows(&self, form: SoftmaxForm, x: &Tensor<T>) -> Result<Tensor<T>>;
 
@@ -85,9 +108,9 @@ pub trait Arithmetic<T: Float>: Images<T> + Sequences<T> {
         weight: &Tensor<T>,
     ) -> Result<[Tensor<T>; 3]>;
 
-    /// The loss of each row of `[rows, classes]`, and its derivative. A label that is no class
-    /// gives zeros.
-    fn cross_entropy(&self, logits: &Tensor<T>, labels: &Tensor<i64>) -> Result<[Tensor<T>; 2]>;
+    /// The loss of each row of `[rows, classes]`, and its derivative. The `ignored` label gives zeros.
+    fn cross_entropy(&self, logits: &Tensor<T>, labels: &Tensor<i64>, ignored: i64)
+    -> Result<[Tensor<T>; 2]>;
 }
 
 /// Convolution and pooling. Operands and results are dense, in the memory order of their op.

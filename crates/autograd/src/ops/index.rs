@@ -13,8 +13,8 @@ impl<T: Float> Variable<T> {
     pub fn gather(&self, dim: isize, index: &Tensor<i64>) -> Result<Self> {
         let (value, index) = (self.tensor().gather(dim, index)?, index.clone());
         Ok(Op::new("gather", [self]).record(value, move |grad, inputs| {
-            let zeros = Self::from(Tensor::scalar(T::zero()).expand(inputs.shape(0))?);
-            inputs.set(0, || zeros.scatter_add(dim, &index, &grad))
+            let shape = inputs.shape(0);
+            inputs.set(0, || grad.scattered(&shape, dim, &index))
         }))
     }
 
@@ -25,6 +25,24 @@ impl<T: Float> Variable<T> {
             inputs.set(1, || grad.gather(dim, &index))?;
             inputs.set(0, || Ok(grad))
         }))
+    }
+
+    /// See [`Tensor::at_labels`].
+    #[doc(hidden)]
+    pub fn at_labels(&self, op: &'static str, labels: &Tensor<i64>, ignored: i64) -> Result<Self> {
+        let (value, labels) = (self.tensor().at_labels(op, labels, ignored)?, labels.clone());
+        Ok(Op::new(op, [self]).record(value, move |grad, inputs| {
+            let is_ignored = labels.eq(ignored)?;
+            let (classes, terms) =
+                (labels.masked_fill(&is_ignored, 0.0)?, grad.masked_fill(&is_ignored, 0.0)?);
+            let shape = inputs.shape(0);
+            inputs.set(0, || terms.unsqueeze(1)?.scattered(&shape, 1, &classes.unsqueeze(1)?))
+        }))
+    }
+
+    /// The reverse of [`gather`](Self::gather) from a tensor of `shape`.
+    fn scattered(&self, shape: &[usize], dim: isize, index: &Tensor<i64>) -> Result<Self> {
+        Self::from(Tensor::scalar(T::zero()).expand(shape)?).scatter_add(dim, index, self)
     }
 
     /// See [`Tensor::compare`].

@@ -12,12 +12,13 @@ impl<T: Float> Variable<T> {
 
     /// Equal extremes, or medians, share the gradient evenly.
     fn reduced(&self, op: Reduction, dims: &[usize], shape: &[usize]) -> Result<Self> {
-        let (x, dims, kept) = (self.snapshot(), copy_dims(dims), with_ones(self.shape(), dims));
-        let y = x.tensor().reduced(op, &dims, shape)?;
+        let x = self.snapshot();
+        let y = x.tensor().reduced(op, dims, shape)?;
         let recorded = Op::new(op.name(), [&x]);
         if !recorded.is_tracked() {
             return Ok(y.into());
         }
+        let (dims, kept) = (copy_dims(dims), with_ones(x.shape(), dims));
         if let Reduction::Sum | Reduction::Mean = op {
             let count = x.numel() / y.numel().max(1);
             return Ok(recorded.record(y, move |grad, inputs| {

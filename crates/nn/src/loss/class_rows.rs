@@ -60,13 +60,15 @@ impl<T: Float> ClassRows<T> {
     pub fn weigh(
         &self,
         terms: Variable<T>,
-        labels: &Labels,
+        labels: &Tensor<i64>,
+        ignored: i64,
         weight: &Option<Tensor<T>>,
     ) -> Result<(Variable<T>, f64)> {
-        let Some(weight) = weight else { return Ok((terms, labels.counted as f64)) };
+        let Some(weight) = weight else { return Ok((terms, labels.ne(ignored)?.count_nonzero() as f64)) };
         self.check_weight(weight)?;
-        let weights = labels.blank(weight.gather(0, &labels.classes()?)?.into())?;
-        Ok((terms.try_mul(&weights)?, weights.sum().item()?.as_f64()))
+        let weights = weight.expand(self.scores.shape())?.at_labels(self.loss, labels, ignored)?;
+        let total = weights.sum().item()?.as_f64();
+        Ok((terms.try_mul(&weights.into())?, total))
     }
 
     /// Reduces one term for each row. The mean is over `total_weight`.
@@ -91,36 +93,5 @@ impl<T: Float> ClassRows<T> {
             "{loss}: expected a weight for each of {classes} classes, got shape {given:?}"
         );
         Ok(())
-    }
-}
-
-/// One label for each row, some of which may be ignored.
-pub struct Labels {
-    labels: Tensor<i64>,
-    /// `None` if every label counts.
-    is_ignored: Option<Tensor<bool>>,
-    counted: usize,
-}
-
-impl Labels {
-    pub fn new(labels: Tensor<i64>, ignored: i64) -> Result<Self> {
-        let is_ignored = labels.eq(ignored)?;
-        let counted = labels.numel() - is_ignored.count_nonzero();
-        Ok(Self { is_ignored: (counted < labels.numel()).then_some(is_ignored), labels, counted })
-    }
-
-    /// The labels, with class 0 for each that is ignored.
-    pub fn classes(&self) -> Result<Tensor<i64>> {
-        self.is_ignored
-            .as_ref()
-            .map_or_else(|| Ok(self.labels.clone()), |rows| self.labels.masked_fill(rows, 0.0))
-    }
-
-    /// Zeros the values of the ignored rows.
-    pub fn blank<T: Float>(&self, values: Variable<T>) -> Result<Variable<T>> {
-        match &self.is_ignored {
-            Some(rows) => values.masked_fill(rows, 0.0),
-            None => Ok(values),
-        }
     }
 }

@@ -4,7 +4,7 @@ use autograd::Variable;
 use tensor_core::{Float, Result, Tensor, ensure};
 
 use super::check;
-use super::class_rows::{ClassRows, Labels};
+use super::class_rows::ClassRows;
 use crate::options::check_fraction;
 
 const DEFAULT_IGNORE_INDEX: i64 = -100;
@@ -49,11 +49,11 @@ impl<T: Float> CrossEntropyLoss<T> {
         let rows = ClassRows::new("cross_entropy", logits)?;
         let labels = rows.labels(labels)?;
         let terms = rows.scores.cross_entropy_rows(&labels, self.ignore_index)?;
-        let labels = Labels::new(labels, self.ignore_index)?;
-        let (mut terms, total_weight) = rows.weigh(terms, &labels, &self.weight)?;
+        let (mut terms, total_weight) = rows.weigh(terms, &labels, self.ignore_index, &self.weight)?;
         if self.label_smoothing > 0.0 {
             let uniform = rows.weighted(rows.scores.log_softmax(1)?, &self.weight)?.mean_dim(1)?;
-            terms = terms * (1.0 - self.label_smoothing) - labels.blank(uniform)? * self.label_smoothing;
+            let uniform = uniform.masked_fill(&labels.eq(self.ignore_index)?, 0.0)?;
+            terms = terms * (1.0 - self.label_smoothing) - uniform * self.label_smoothing;
         }
         rows.reduce(self.reduction, terms, total_weight)
     }
@@ -102,11 +102,9 @@ impl<T: Float> NllLoss<T> {
     /// The loss of log-probabilities and labels, shaped as for [`cross_entropy`].
     pub fn forward(&self, log_probabilities: &Variable<T>, labels: &Tensor<i64>) -> Result<Variable<T>> {
         let rows = ClassRows::new("nll", log_probabilities)?;
-        let labels = Labels::new(rows.labels(labels)?, self.ignore_index)?;
-        let classes = labels.classes()?;
-        classes.check_indices("nll: labels", rows.classes)?;
-        let terms = labels.blank(-rows.scores.gather(1, &classes.unsqueeze(1)?)?.squeeze(1)?)?;
-        let (terms, total_weight) = rows.weigh(terms, &labels, &self.weight)?;
+        let labels = rows.labels(labels)?;
+        let terms = 0.0 - rows.scores.at_labels("nll", &labels, self.ignore_index)?;
+        let (terms, total_weight) = rows.weigh(terms, &labels, self.ignore_index, &self.weight)?;
         rows.reduce(self.reduction, terms, total_weight)
     }
 }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::reduce::sum_row;
+use super::fold::sum_row;
 use super::gemm::{Addend, Matrix, MatrixMut, matrix_at, multiply};
 use super::random::keep_at_random;
 use super::sharing::Load;

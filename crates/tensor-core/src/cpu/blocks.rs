@@ -49,6 +49,11 @@ pub struct Block<T, const N: usize>(pub [T; N]);
 
 impl<T: Copy, const N: usize> Block<T, N> {
     #[inline(always)]
+    pub fn map(self, change: impl Fn(T) -> T) -> Self {
+        self.zip(self, |value, _| change(value))
+    }
+
+    #[inline(always)]
     pub fn zip(mut self, other: Self, join: impl Fn(T, T) -> T) -> Self {
         for i in 0..N {
             self.0[i] = join(self.0[i], other.0[i]);

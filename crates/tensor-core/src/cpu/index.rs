@@ -51,39 +51,69 @@ pub fn gather<T: Element>(x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Res
     let task_len = even_rows_per_task(index.numel(), passes);
     let tasks = (0..).step_by(task_len).zip(result.storage_mut().chunks_mut(task_len));
     share(index.numel().saturating_mul(passes), tasks, |(first, out)| {
-        walk.for_each_run(first..first + out.len(), |run, [value, index]| {
-            let (values, out) =
-                (values.get(value..).unwrap_or_default(), &mut out[run.start - first..run.end - first]);
-            if gather_run(values, &indices[index..], strides, indexed, out).is_none() {
+        for stripe in walk.stripes(first..first + out.len()) {
+            let ([value, index], out) = (stripe.offsets, &mut out[stripe.start - first..]);
+            let (values, runs) = (values.get(value..).unwrap_or_default(), out.chunks_exact_mut(stripe.len));
+            let strides = [strides, walk.across().strides];
+            if gather_runs(values, &indices[index..], strides, indexed, runs.take(stripe.runs)).is_none() {
                 is_valid.store(false, Relaxed);
             }
-        });
+        }
     });
     Ok(is_valid.into_inner().then_some(result))
 }
 
-#[inline]
-fn gather_run<T: Copy>(
+/// The strides are those of the values and the indices: along a run, and from one run to the next.
+#[inline(never)]
+fn gather_runs<'a, T: Copy + 'a>(
     values: &[T],
     indices: &[i64],
-    strides: [usize; 2],
+    [along, across]: [[usize; 2]; 2],
     indexed: Indexed,
-    out: &mut [T],
+    runs: impl Iterator<Item = &'a mut [T]>,
 ) -> Option<()> {
-    match strides {
-        [stride, 0] => read_run(&values[indexed.distance(indices[0])?..], stride, out),
-        [0, 1] => {
-            for (out, &index) in out.iter_mut().zip(indices) {
-                *out = values[indexed.distance(index)?];
+    let runs = runs.enumerate().map(|(run, out)| (run * across[0], run * across[1], out));
+    match along {
+        [stride, 0] => {
+            for (value, index, out) in runs {
+                read_run(&values[value + indexed.distance(indices[index])?..], stride, out);
+            }
+        }
+        [0, 1] if indexed.stride == 1 => {
+            for (value, index, out) in runs {
+                let row = values.get(value..value + indexed.size)?;
+                for (out, &index) in out.iter_mut().zip(&indices[index..]) {
+                    *out = *row.get(position(index))?;
+                }
             }
         }
         [stride, index_stride] => {
-            for (i, out) in out.iter_mut().enumerate() {
-                *out = values[i * stride + indexed.distance(indices[i * index_stride])?];
+            for (value, index, out) in runs {
+                for (i, out) in out.iter_mut().enumerate() {
+                    *out =
+                        values[value + i * stride + indexed.distance(indices[index + i * index_stride])?];
+                }
             }
         }
     }
     Some(())
+}
+
+/// An index that is negative, or too large for the target, is past the end of every slice.
+#[inline(always)]
+fn position(index: i64) -> usize {
+    usize::try_from(index as u64).unwrap_or(usize::MAX)
+}
+
+pub fn pick<T: Scalar>(x: &Tensor<T>, labels: &Tensor<i64>, ignored: i64) -> Result<Tensor<T>> {
+    let (labels, classes) = (labels.try_contiguous()?, Indexed::of(x.layout(), 1));
+    let (values, row_stride) = (&x.storage()[x.layout().offset..], x.strides()[0]);
+    Tensor::written_by(labels.shape(), |out| {
+        for (row, (&label, out)) in labels.dense_values().iter().zip(out).enumerate() {
+            let class = classes.distance(label).filter(|_| label != ignored);
+            *out = class.map_or(T::zero(), |class| values[row * row_stride + class]);
+        }
+    })
 }
 
 /// Tasks take slices of another dim, so that repeated indices add up in one task, in a fixed order.
@@ -144,7 +174,10 @@ unsafe fn add_run<T: Scalar>(
             sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum += term);
             return Some(());
         }
-        // Four places at a time, because a CPU may hold each load back until the stores before it have theirs.
+        if strides == [0, 1, 1] && indexed.stride == 1 {
+            return add_to_row(std::slice::from_raw_parts_mut(sums, indexed.size), &indices[..len], terms);
+        }
+        // Several places at a time, as in `add_to_row`.
         let place = |i: usize| Some(sums.add(indexed.distance(indices[i * index_stride])? + i * sum_stride));
         for first in (0..len / 4).map(|four| 4 * four) {
             let places = [place(first)?, place(first + 1)?, place(first + 2)?, place(first + 3)?];
@@ -153,6 +186,22 @@ unsafe fn add_run<T: Scalar>(
         for i in len / 4 * 4..len {
             *place(i)? += terms[i * term_stride];
         }
+    }
+    Some(())
+}
+
+/// Reads several indices at a time, because a CPU may hold each load back until the stores before it
+/// have their addresses.
+#[inline(never)]
+fn add_to_row<T: Scalar>(sums: &mut [T], indices: &[i64], terms: &[T]) -> Option<()> {
+    let (groups, rest) = indices.as_chunks::<8>();
+    for (&group, terms) in groups.iter().zip(terms.as_chunks::<8>().0) {
+        for (index, &term) in group.into_iter().zip(terms) {
+            *sums.get_mut(position(index))? += term;
+        }
+    }
+    for (&index, &term) in rest.iter().zip(&terms[8 * groups.len()..]) {
+        *sums.get_mut(position(index))? += term;
     }
     Some(())
 }

@@ -4,13 +4,13 @@ use std::any::Any;
 
 use super::simd::Scalar;
 use super::{
-    attention, conv, copy, gemm, index, map, mixed, norm, pool, random, recurrent, reduce, softmax, sort,
-    triangle,
+    attention, conv, copy, gemm, index, map, mask, mixed, norm, pool, random, recurrent, reduce, scan,
+    softmax, sort, triangle,
 };
 use crate::formula::{Comparison, Map};
 use crate::fused::{Attention, Convolution, Norm, Pooling, Recurrence, RecurrenceGradients};
 use crate::kernels::{
-    Arithmetic, Distribution, Fold, Images, Movement, ProductForm, Ranks, Sequences, SoftmaxForm,
+    Arithmetic, Distribution, Fold, Images, Masks, Movement, ProductForm, Ranks, Sequences, SoftmaxForm,
 };
 use crate::layout::Layout;
 use crate::{DType, Element, Result, Tensor};
@@ -47,6 +47,20 @@ impl<T: Element> Movement<T> for Cpu {
     }
 }
 
+impl Masks for Cpu {
+    fn count_true(&self, mask: &Tensor<bool>) -> Result<usize> {
+        Ok(mask::count(mask.dense()?.dense_values()))
+    }
+
+    fn true_positions(&self, mask: &Tensor<bool>) -> Result<Tensor<i64>> {
+        mask::true_positions(mask.try_contiguous()?.dense_values())
+    }
+
+    fn unravel(&self, positions: &Tensor<i64>, shape: &[usize]) -> Result<Tensor<i64>> {
+        mask::unravel(positions.try_contiguous()?.dense_values(), shape)
+    }
+}
+
 impl<T: Scalar> Arithmetic<T> for Cpu {
     fn map(&self, op: Map, inputs: &[&Tensor<T>], shape: &[usize]) -> Result<Tensor<T>> {
         map::map(op, inputs, shape)
@@ -60,8 +74,15 @@ impl<T: Scalar> Arithmetic<T> for Cpu {
         random::random(distribution, shape)
     }
 
-    fn reduce(&self, op: Fold, x: &Tensor<T>, dims: &[usize], shape: &[usize]) -> Result<Tensor<T>> {
-        reduce::reduce(op, x, dims, shape)
+    fn reduce(
+        &self,
+        op: Fold,
+        x: &Tensor<T>,
+        centres: Option<&Tensor<T>>,
+        dims: &[usize],
+        shape: &[usize],
+    ) -> Result<Tensor<T>> {
+        reduce::reduce(op, x, centres, dims, shape)
     }
 
     fn matmul(
@@ -83,8 +104,12 @@ impl<T: Scalar> Arithmetic<T> for Cpu {
         index::scatter_add(target, dim, index, source)
     }
 
-    fn cumsum_rows(&self, x: &Tensor<T>) -> Result<Tensor<T>> {
-        reduce::cumsum_rows(x)
+    fn pick(&self, x: &Tensor<T>, labels: &Tensor<i64>, ignored: i64) -> Result<Tensor<T>> {
+        index::pick(x, labels, ignored)
+    }
+
+    fn cumsum(&self, x: &Tensor<T>, dim: usize) -> Result<Tensor<T>> {
+        scan::cumsum(x, dim)
     }
 
     fn softmax_rows(&self, form: SoftmaxForm, x: &Tensor<T>) -> Result<Tensor<T>> {
@@ -115,8 +140,13 @@ impl<T: Scalar> Arithmetic<T> for Cpu {
         norm::gradients(norm, grad, x, weight)
     }
 
-    fn cross_entropy(&self, logits: &Tensor<T>, labels: &Tensor<i64>) -> Result<[Tensor<T>; 2]> {
-        softmax::cross_entropy(logits, labels)
+    fn cross_entropy(
+        &self,
+        logits: &Tensor<T>,
+        labels: &Tensor<i64>,
+        ignored: i64,
+    ) -> Result<[Tensor<T>; 2]> {
+        softmax::cross_entropy(logits, labels, ignored)
     }
 }
 

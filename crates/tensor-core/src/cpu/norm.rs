@@ -1,6 +1,7 @@
 //! Normalises the rows or the columns of a matrix. Variances take two passes, so they never cancel.
 
-use super::reduce::{fold_middle, sum_over_tasks, sum_row};
+use super::fold::{sum_row, sum_squares_about};
+use super::reduce::{fold_middle, sum_over_tasks};
 use super::simd::Scalar;
 use super::tasks::{even_rows_per_task, share};
 use crate::fused::{Norm, NormKind};
@@ -10,6 +11,8 @@ use crate::{Result, Tensor};
 
 /// How often the row kernels go over each row.
 const ROW_PASSES: usize = 4;
+/// About how many values stay in the first-level cache from one pass to the next.
+const BAND: usize = 2048;
 
 /// Enough rows that a task's partial sums are small beside its work, and few enough to sum accurately.
 fn rows_per_task(elements: usize, columns: usize) -> usize {
@@ -56,16 +59,24 @@ fn rows_forward<T: Scalar>(norm: &mut Norm<T>, x: &[T], weight: &[T], bias: &[T]
     let moments = norm.mean.storage_mut().chunks_mut(rows).zip(norm.variance.storage_mut().chunks_mut(rows));
     let tasks = x.chunks(rows * len).zip(y.chunks_mut(rows * len)).zip(moments);
     share(ROW_PASSES * x.len(), tasks, |((x, y), (means, variances))| {
-        vectorized!(|_| for (row, (x, y)) in x.chunks(len).zip(y.chunks_mut(len)).enumerate() {
-            let (x, y, bias) = (&x[..len], &mut y[..len], &bias[..len]);
-            let mean = if is_centred { sum_row(x) / count } else { T::zero() };
-            for i in 0..len {
-                y[i] = (x[i] - mean) * (x[i] - mean);
+        // Each step of a row waits for the one before, so a band of rows takes each step together.
+        let band = BAND.div_ceil(len);
+        let moments = means.chunks_mut(band).zip(variances.chunks_mut(band));
+        vectorized!(|_| for ((x, y), (means, variances)) in
+            x.chunks(band * len).zip(y.chunks_mut(band * len)).zip(moments)
+        {
+            for (x, mean) in x.chunks(len).zip(&mut *means) {
+                *mean = if is_centred { sum_row(x) / count } else { T::zero() };
             }
-            (means[row], variances[row]) = (mean, sum_row(y) / count);
-            let scale = inverse_std(variances[row], eps);
-            for i in 0..len {
-                y[i] = (x[i] - mean) * scale * weight[i] + bias[i];
+            for ((x, &mean), variance) in x.chunks(len).zip(&*means).zip(&mut *variances) {
+                *variance = sum_squares_about(x, mean) / count;
+            }
+            for ((x, y), (&mean, &variance)) in
+                x.chunks(len).zip(y.chunks_mut(len)).zip(means.iter().zip(&*variances))
+            {
+                let scale = inverse_std(variance, eps);
+                in_blocks!(len, [16, 4, 1], |at| at
+                    .set(y, (at.of(x) - at.splat(mean)) * at.splat(scale) * at.of(weight) + at.of(bias)));
             }
         });
     });

@@ -17,17 +17,21 @@ pub type Vector<T, S> = <T as SimdFloatElement>::Native<S>;
 pub trait Scalar: Float + SimdFloatElement {
     const MANTISSA_BITS: u32;
     const EXPONENT_BIAS: u32;
+    /// A NaN that is also a mask, so that choosing it takes one `or`.
+    const ALL_ONES: Self;
     const IS_SINGLE: bool = Self::MANTISSA_BITS == 23;
 }
 
 impl Scalar for f32 {
     const MANTISSA_BITS: u32 = 23;
     const EXPONENT_BIAS: u32 = 127;
+    const ALL_ONES: Self = Self::from_bits(u32::MAX);
 }
 
 impl Scalar for f64 {
     const MANTISSA_BITS: u32 = 52;
     const EXPONENT_BIAS: u32 = 1023;
+    const ALL_ONES: Self = Self::from_bits(u64::MAX);
 }
 
 /// The best level that the CPU has and `GRADINE_SIMD` allows.

@@ -2,7 +2,7 @@
 //!
 //! The exponential runs over many rows at once, so that short rows fill the vectors too.
 
-use super::reduce::sum_row;
+use super::fold::sum_row;
 use super::simd::Scalar;
 use super::span::InPlace;
 use crate::kernels::{Fold, SoftmaxForm};
@@ -72,7 +72,11 @@ pub fn gradient<T: Scalar>(form: SoftmaxForm, y: &Tensor<T>, grad: &Tensor<T>) -
     })
 }
 
-pub fn cross_entropy<T: Scalar>(logits: &Tensor<T>, labels: &Tensor<i64>) -> Result<[Tensor<T>; 2]> {
+pub fn cross_entropy<T: Scalar>(
+    logits: &Tensor<T>,
+    labels: &Tensor<i64>,
+    ignored: i64,
+) -> Result<[Tensor<T>; 2]> {
     let (logits, labels, classes) = (logits.try_contiguous()?, labels.try_contiguous()?, row_len(logits));
     if logits.numel() == 0 {
         return Ok([Tensor::try_zeros(labels.shape())?, logits]);
@@ -86,7 +90,7 @@ pub fn cross_entropy<T: Scalar>(logits: &Tensor<T>, labels: &Tensor<i64>) -> Res
         shifted_exp(logits, classes, losses, slopes);
         let rows = logits.chunks(classes).zip(labels).zip(losses.iter_mut().zip(slopes.chunks_mut(classes)));
         vectorized!(|_| for ((logits, &label), (loss, slopes)) in rows {
-            let Some(label) = usize::try_from(label).ok().filter(|&label| label < classes) else {
+            let Some(label) = usize::try_from(label).ok().filter(|_| label != ignored) else {
                 *loss = T::zero();
                 slopes.fill(T::zero());
                 continue;

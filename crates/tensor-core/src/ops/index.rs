@@ -35,12 +35,17 @@ impl<T: Element> Tensor<T> {
             "{op}: cannot take {count} from dim {position} of shape {shape:?}"
         );
         // Rows that are repeats of one another are sorted once, and a row of repeats is in order already.
-        let mut distinct = self.layout().unexpanded();
-        let ranks = if distinct.shape[position] < shape[position] && wanted != Ranks::Median {
-            Tensor::from_fn(with_size(&vec![1; shape.len()], position, count), |rank| rank as i64)?
-        } else {
-            distinct.shape[position] = shape[position];
-            self.view(distinct).along(op, dim, |rows| T::movement().rank_rows(rows, wanted))?
+        let distinct = self.view(self.layout().unexpanded());
+        let ranks = match wanted {
+            _ if distinct.shape()[position] == shape[position] => {
+                distinct.along(op, dim, |rows| T::movement().rank_rows(rows, wanted))?
+            }
+            Ranks::Median => {
+                let middle = Tensor::scalar((shape[position] as i64 - 1) / 2);
+                let is_nan = distinct.ne(&distinct)?;
+                Tensor::scalar(0).where_(&is_nan, &middle)?
+            }
+            _ => Tensor::from_fn(with_size(&vec![1; shape.len()], position, count), |rank| rank as i64)?,
         };
         ranks.expand(with_size(shape, position, count))
     }
@@ -87,12 +92,9 @@ impl Tensor<i64> {
     pub fn check_indices(&self, op: &str, size: usize) -> Result<()> {
         let distinct = self.view(self.layout().unexpanded()).dense()?;
         let indices = distinct.dense_values();
-        // An index is in range if neither it nor its distance from the last is negative. Without an
-        // early exit the loop is vectorised.
-        let last = i64::try_from(size).unwrap_or(i64::MAX) - 1;
-        let signs = |index: i64| index | last.wrapping_sub(index);
-        if indices.iter().fold(0, |all, &index| all | signs(index)) < 0 {
-            let index = indices.iter().find(|&&index| signs(index) < 0).expect("one of them set the sign");
+        if !all_below(indices, size) {
+            let index =
+                indices.iter().find(|&&index| !all_below(&[index], size)).expect("one is out of range");
             bail!(Index, "{op}: index {index} is out of range for size {size}");
         }
         Ok(())
@@ -115,4 +117,13 @@ impl Tensor<i64> {
             self.numel(),
         ))
     }
+}
+
+/// Whether each index is at least 0 and below `size`.
+#[inline]
+pub(super) fn all_below(indices: &[i64], size: usize) -> bool {
+    // An index is in range if neither it nor its distance from the last is negative. Without an
+    // early exit the loop is vectorised.
+    let last = i64::try_from(size).unwrap_or(i64::MAX) - 1;
+    indices.iter().fold(0, |signs, &index| signs | index | last.wrapping_sub(index)) >= 0
 }

@@ -8,6 +8,7 @@ mod convert;
 mod create;
 mod elementwise;
 mod index;
+mod labels;
 mod mask;
 mod matmul;
 mod norm;

@@ -2,7 +2,8 @@
 
 use crate::formula::{Binary, Unary};
 use crate::kernels::{Fold, Ranks};
-use crate::shape::{Dims, element_count, with_ones};
+use crate::layout::Layout;
+use crate::shape::{Dims, element_count, resolve_dim, with_ones};
 use crate::{Float, Result, Tensor, bail, ensure};
 
 /// A way to reduce many values to one. See [`Tensor::reduce`].
@@ -59,7 +60,10 @@ impl<T: Float> Tensor<T> {
 
     /// The running sum along `dim`.
     pub fn cumsum(&self, dim: isize) -> Result<Self> {
-        self.along("cumsum", dim, |rows| T::arithmetic().cumsum_rows(rows))
+        let (dim, mut distinct) = (resolve_dim("cumsum", dim, self.rank())?, self.layout().unexpanded());
+        // Rows that are repeats of one another are summed once.
+        distinct.shape[dim] = self.shape()[dim];
+        T::arithmetic().cumsum(&self.view(distinct), dim)?.expand(self.shape())
     }
 
     /// Reduces `dims`, which are distinct. The values that remain take `shape`.
@@ -74,7 +78,7 @@ impl<T: Float> Tensor<T> {
             "{name}: dims {dims:?} of shape {given:?} do not reduce to shape {shape:?}"
         );
         let count: usize = dims.iter().map(|&dim| given[dim]).product();
-        let fold = |fold, x: &Self| x.folded(fold, dims, shape);
+        let fold = |fold, x: &Self| x.folded(fold, None, dims, shape);
         let broadcastable = || with_ones(given, dims);
         match op {
             Reduction::Sum => fold(Fold::Sum, self),
@@ -87,9 +91,12 @@ impl<T: Float> Tensor<T> {
             Reduction::Median => self.medians(dims)?.expand(broadcastable())?.reshape(shape),
             // Two passes: the one-pass form cancels when the mean is large.
             Reduction::Var { correction } => {
-                let squares =
-                    self.squared_error(&self.reduced(Reduction::Mean, dims, &broadcastable())?)?;
-                fold(Fold::Sum, &squares)?.shared_among(count.saturating_sub(correction))
+                let means = self.reduced(Reduction::Mean, dims, &broadcastable())?;
+                let squares = match dims {
+                    [] => self.squared_error(&means)?.reshape(shape)?,
+                    _ => self.folded(Fold::SumOfSquares, Some(&means), dims, shape)?,
+                };
+                squares.shared_among(count.saturating_sub(correction))
             }
             Reduction::Std { correction } => {
                 self.reduced(Reduction::Var { correction }, dims, shape)?.unary(Unary::Sqrt)
@@ -98,7 +105,7 @@ impl<T: Float> Tensor<T> {
             Reduction::Norm if dims.is_empty() => self.unary(Unary::Abs)?.reshape(shape),
             Reduction::Norm => fold(Fold::SumOfSquares, self)?.unary(Unary::Sqrt),
             Reduction::LogSumExp => {
-                let max = self.folded(Fold::Max, dims, &broadcastable())?;
+                let max = self.folded(Fold::Max, None, dims, &broadcastable())?;
                 let shift =
                     max.where_(&max.unary(Unary::Abs)?.lt(f64::INFINITY)?, &Self::scalar(T::zero()))?;
                 let total = fold(Fold::Sum, &self.try_sub(&shift)?.unary(Unary::Exp)?)?;
@@ -118,24 +125,30 @@ impl<T: Float> Tensor<T> {
     }
 
     /// Folds each value of an expanded tensor once, and then allows for its repeats.
-    fn folded(&self, fold: Fold, dims: &[usize], shape: &[usize]) -> Result<Self> {
+    fn folded(&self, fold: Fold, centres: Option<&Self>, dims: &[usize], shape: &[usize]) -> Result<Self> {
         if !self.layout().is_expanded() || self.numel() == 0 {
-            return T::arithmetic().reduce(fold, self, dims, shape);
+            return T::arithmetic().reduce(fold, self, centres, dims, shape);
         }
         let distinct = self.view(self.layout().unexpanded());
-        let once = T::arithmetic().reduce(fold, &distinct, dims, &with_ones(distinct.shape(), dims))?;
+        let kept = with_ones(distinct.shape(), dims);
+        let centres = centres.map(|all| all.view(Layout { shape: kept.clone(), ..all.layout().clone() }));
+        let once = T::arithmetic().reduce(fold, &distinct, centres.as_ref(), dims, &kept)?;
         let repeats: usize = dims.iter().map(|&dim| self.shape()[dim] / distinct.shape()[dim]).product();
         let whole = match fold {
             Fold::Sum | Fold::SumOfSquares if repeats > 1 => {
                 once.binary_scalar(Binary::Mul, repeats as f64)?
             }
-            // A large exponent is rounded to an even one, so an odd factor goes apart to keep the sign.
-            Fold::Product if repeats % 2 == 1 => {
-                once.unary(Unary::Powf((repeats - 1) as f64))?.try_mul(&once)?
-            }
-            Fold::Product => once.unary(Unary::Powf(repeats as f64))?,
+            Fold::Product => once.whole_power(repeats)?,
             _ => once,
         };
         whole.expand(with_ones(self.shape(), dims))?.reshape(shape)
+    }
+
+    /// By squaring, which keeps the sign however large the exponent is. That is at least 1.
+    fn whole_power(&self, exponent: usize) -> Result<Self> {
+        (0..exponent.ilog2()).rev().try_fold(self.clone(), |power, bit| {
+            let squared = power.unary(Unary::Square)?;
+            if exponent >> bit & 1 == 1 { squared.try_mul(self) } else { Ok(squared) }
+        })
     }
 }

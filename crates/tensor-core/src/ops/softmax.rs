@@ -1,9 +1,9 @@
-//! Softmax, and its fusion with cross-entropy.
+//! Softmax.
 
 use crate::formula::Unary;
 use crate::kernels::SoftmaxForm;
 use crate::shape::resolve_index;
-use crate::{Float, Result, Tensor, bail, ensure};
+use crate::{Float, Result, Tensor};
 
 impl<T: Float> Tensor<T> {
     /// `exp(x) / sum(exp(x))` along `dim`.
@@ -48,33 +48,5 @@ impl<T: Float> Tensor<T> {
         self.along("softmax", dim, |grad| {
             T::arithmetic().softmax_rows_gradient(form, &y.transpose(dim, -1)?, grad)
         })
-    }
-
-    /// The cross-entropy of each row of logits `[rows, classes]` with its label, and the derivative
-    /// of each row's loss. Both are zero in the rows whose label is `ignored`.
-    #[doc(hidden)]
-    pub fn cross_entropy_rows(&self, labels: &Tensor<i64>, ignored: i64) -> Result<[Self; 2]> {
-        let &[rows, classes] = self.shape() else {
-            bail!(Shape, "cross_entropy: expected logits of shape [rows, classes], got {:?}", self.shape());
-        };
-        ensure!(
-            labels.shape() == [rows],
-            Shape,
-            "cross_entropy: expected labels of shape [{rows}] for logits {:?}, got {:?}",
-            self.shape(),
-            labels.shape()
-        );
-        let mut labels = labels.try_contiguous()?;
-        let is_class = |label: i64| (0..classes as i64).contains(&label);
-        if let Some(row) =
-            labels.dense_values().iter().position(|&label| label != ignored && !is_class(label))
-        {
-            let label = labels.dense_values()[row];
-            bail!(Index, "cross_entropy: label {label} in row {row} is out of range for {classes} classes");
-        }
-        if is_class(ignored) {
-            labels = labels.masked_fill(&labels.eq(ignored)?, -1.0)?;
-        }
-        T::arithmetic().cross_entropy(self, &labels)
     }
 }

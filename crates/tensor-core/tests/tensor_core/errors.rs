@@ -104,7 +104,7 @@ fn a_result_too_large_to_allocate_is_an_error() -> Result<()> {
         column.linear(&column, None),
         row.expand([HALF, HALF])?.softmax(1),
         column.expand([HALF, HALF])?.log_softmax(0),
-        huge.cumsum(0),
+        row.expand([HALF, HALF])?.cumsum(0),
         huge.sort(0, false),
         huge.gather(0, &labels),
         huge.scatter_add(0, &labels, &huge),

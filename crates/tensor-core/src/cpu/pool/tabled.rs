@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::parts;
 use crate::cpu::blocks::{At, Block};
-use crate::cpu::reduce::sum_row;
+use crate::cpu::fold::sum_row;
 use crate::cpu::simd::Scalar;
 use crate::cpu::tasks::{even_rows_per_task, share};
 use crate::ops::Table;

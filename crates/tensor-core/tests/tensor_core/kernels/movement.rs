@@ -111,3 +111,20 @@ fn selection() {
     }
     holds(30, shapes(), [check::<f32>, check::<f64>]);
 }
+
+#[test]
+fn the_true_values_of_a_mask() {
+    fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
+        let ((x, values), (mask, chosen)) = (draw.reals::<T>(&shape)?, draw.integers::<bool>(&shape, 2)?);
+        let positions: Vec<_> = (0..x.numel()).filter(|&at| chosen.values[at] == 1.0).collect();
+        Array::new(&[positions.len()], positions.iter().map(|&at| values.values[at]))
+            .assert_equal(&x.masked_select(&mask)?);
+        let strides = values.strides();
+        let indices = positions
+            .iter()
+            .flat_map(|at| strides.iter().zip(&shape).map(move |(stride, size)| (at / stride % size) as f64));
+        Array::new(&[positions.len(), shape.len()], indices).assert_equal(&mask.nonzero()?);
+        Ok(())
+    }
+    holds(20, shapes(), [check::<f32>, check::<f64>]);
+}

@@ -1,5 +1,6 @@
 use tensor_core::{Float, Reduction, Result, Tensor};
 
+use super::reference::Array;
 use super::{Draw, holds, shapes};
 
 fn some_dims(draw: &mut Draw, rank: usize) -> (Vec<usize>, Vec<isize>) {
@@ -57,6 +58,18 @@ fn statistics() {
 }
 
 #[test]
+fn variances_over_several_dims() {
+    fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
+        let ((x, values), (dims, named)) = (draw.reals::<T>(&shape)?, some_dims(draw, shape.len()));
+        let mean_of = |values: Array| dims.iter().fold(values, |values, &dim| values.mean(dim));
+        let variance = mean_of(values.zip(&mean_of(values.clone()), |x, mean| (x - mean).powi(2)));
+        variance.assert_near(&x.reduce_keepdim(Reduction::Var { correction: 0 }, &named)?, 32.0);
+        Ok(())
+    }
+    holds(40, shapes(), [check::<f32>, check::<f64>]);
+}
+
+#[test]
 fn medians_and_products() {
     fn check<T: Float>(draw: &mut Draw, shape: Vec<usize>) -> Result<()> {
         let shape: Vec<_> = shape.iter().map(|&size| size.max(1)).collect();
@@ -82,6 +95,9 @@ fn repeats_take_no_time_or_memory() -> Result<()> {
     assert_eq!((&x * 4.0).abs().mean_dim(0)?.to_vec(), [4.0, 2.0]);
     assert_eq!(x.prod_dim(0)?.to_vec(), [-1.0, 0.0]);
     assert_eq!(x.median().and_then(|median| median.item())?, -1.0);
+    assert_eq!(x.cumsum(1)?.select(0, count - 1)?.to_vec(), [-1.0, -0.5]);
+    // The first NaN wins, and a stable sort leaves equal values where they are.
+    assert_eq!(x.sqrt().median_dim(0)?.1.to_vec(), [0, 1 << 29]);
     Ok(())
 }
 
