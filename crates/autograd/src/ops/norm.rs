@@ -52,14 +52,9 @@ impl<T: Float> Variable<T> {
         );
         check_affine("group_norm", &[channels], [weight, bias])?;
         let rows = self.reshape([shape[0] * groups, shape[1..].iter().product::<usize>() / groups])?;
-        let mut y = rows.normalize("group_norm", NormKind::Layer, None, [None; 2], eps)?.0.reshape(shape)?;
-        let per_channel = [vec![channels], vec![1; shape.len() - 2]].concat();
-        for (op, operand) in [(Binary::Mul, weight), (Binary::Add, bias)] {
-            if let Some(operand) = operand {
-                y = y.binary(op, &operand.reshape(&per_channel)?)?;
-            }
-        }
-        Ok(y)
+        rows.normalize("group_norm", NormKind::Group { groups, channels }, None, [weight, bias], eps)?
+            .0
+            .reshape(shape)
     }
 
     /// Normalises each channel of `[N, C, *]` over the batch. The weight and bias are `[C]`.
@@ -186,11 +181,26 @@ fn composed_gradients<T: Float>(
     let inverse_std = variance.binary_scalar(Binary::Add, eps)?.unary(Unary::Rsqrt)?;
     let normalised = centred.try_mul(&inverse_std)?;
 
-    let mut inner = weight.map_or_else(|| Ok(grad.clone()), |weight| grad.try_mul(weight))?;
+    // The weights run along the last dim of this view.
+    let by_weight = |values: &Variable<T>| match kind {
+        NormKind::Group { groups, channels } => {
+            let (samples, plane) =
+                (x.shape()[0] / groups, (x.shape()[1] * groups).checked_div(channels).unwrap_or(0));
+            values.reshape([samples, channels, plane])?.t()
+        }
+        _ => Ok(values.clone()),
+    };
+    let mut inner = match weight {
+        Some(weight) if matches!(kind, NormKind::Group { .. }) => {
+            by_weight(grad)?.try_mul(weight)?.t()?.reshape(x.shape())?
+        }
+        Some(weight) => grad.try_mul(weight)?,
+        None => grad.clone(),
+    };
     if kind != NormKind::Given {
         inner = centre(&inner)?.try_sub(&normalised.try_mul(&mean(&inner.try_mul(&normalised)?)?)?)?;
     }
-    Ok([inner.try_mul(&inverse_std)?, grad.try_mul(&normalised)?, grad.clone()])
+    Ok([inner.try_mul(&inverse_std)?, by_weight(&grad.try_mul(&normalised)?)?, by_weight(grad)?])
 }
 
 fn check_affine<T: Float>(op: &str, shape: &[usize], affine: Affine<'_, T>) -> Result<()> {

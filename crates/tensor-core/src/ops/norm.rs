@@ -1,18 +1,38 @@
-//! The fused kernels behind layer, RMS and batch normalisation.
+//! The fused kernels behind layer, RMS, group and batch normalisation.
 
 use crate::{Float, Result, Tensor, ensure};
 
-/// How a matrix is normalised. Its weight and bias always have one value for each column.
+/// How a matrix is normalised. Its weight and bias have one value for each column, or for each channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NormKind {
     /// Each row by its mean and variance.
     Layer,
     /// Each row by its mean square. Its mean counts as zero.
     Rms,
+    /// As `Layer`, for rows that each hold one group of channels, and come round to the first every `groups`.
+    Group {
+        /// How many groups there are.
+        groups: usize,
+        /// How many channels they have in all.
+        channels: usize,
+    },
     /// Each column by its mean and variance.
     Batch,
     /// Each column by moments that are given, and so constant.
     Given,
+}
+
+impl NormKind {
+    /// How many weights a matrix of this many `columns` takes.
+    fn weights(self, columns: usize) -> Result<usize> {
+        let Self::Group { groups, channels } = self else { return Ok(columns) };
+        ensure!(
+            groups > 0 && channels.is_multiple_of(groups) && columns.is_multiple_of(channels / groups),
+            Shape,
+            "{groups} rows of {columns} do not hold {channels} equal channels"
+        );
+        Ok(channels)
+    }
 }
 
 /// A normalisation of one matrix: what its forward pass finds and its backward pass needs.
@@ -42,9 +62,10 @@ impl<T: Float> Norm<T> {
         );
         ensure!(x.rank() == 2, Shape, "expected a matrix, got shape {:?}", x.shape());
         ensure!(given.is_some() == (kind == NormKind::Given), InvalidParameter, "only `Given` takes moments");
+        let len = kind.weights(x.shape()[1])?;
         let [mean, variance] = match (given, kind) {
             (Some([mean, variance]), _) => {
-                [per_column("mean", x, Some(mean), 0.0)?, per_column("variance", x, Some(variance), 0.0)?]
+                [vector("mean", len, Some(mean), 0.0)?, vector("variance", len, Some(variance), 0.0)?]
             }
             (None, kind) => {
                 let shape = [x.shape()[usize::from(kind == NormKind::Batch)]];
@@ -52,7 +73,7 @@ impl<T: Float> Norm<T> {
             }
         };
         let mut norm = Self { kind, eps, mean, variance };
-        let (weight, bias) = (per_column("weight", x, weight, 1.0)?, per_column("bias", x, bias, 0.0)?);
+        let (weight, bias) = (vector("weight", len, weight, 1.0)?, vector("bias", len, bias, 0.0)?);
         Ok((T::arithmetic().normalize(&mut norm, x, &weight, &bias)?, norm))
     }
 
@@ -71,7 +92,12 @@ impl<T: Float> Norm<T> {
             "norm: shape {:?} is not the one that was normalised",
             x.shape()
         );
-        T::arithmetic().normalize_gradients(self, grad, x, &per_column("weight", x, weight, 1.0)?)
+        T::arithmetic().normalize_gradients(
+            self,
+            grad,
+            x,
+            &vector("weight", self.kind.weights(x.shape()[1])?, weight, 1.0)?,
+        )
     }
 
     /// The mean of each row or column.
@@ -85,14 +111,9 @@ impl<T: Float> Norm<T> {
     }
 }
 
-/// A contiguous vector with one value for each column of `x`.
-fn per_column<T: Float>(
-    name: &str,
-    x: &Tensor<T>,
-    values: Option<&Tensor<T>>,
-    default: f64,
-) -> Result<Tensor<T>> {
-    let shape = [x.shape()[1]];
+/// A contiguous vector of `len` values.
+fn vector<T: Float>(name: &str, len: usize, values: Option<&Tensor<T>>, default: f64) -> Result<Tensor<T>> {
+    let shape = [len];
     let Some(values) = values else {
         return Tensor::try_full(shape, T::from_f64(default));
     };

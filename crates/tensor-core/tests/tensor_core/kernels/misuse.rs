@@ -134,13 +134,16 @@ fn rows(caller: &mut Caller) -> Result<()> {
         caller.check_all(x.reduced(op, &dims, &kept));
     }
     caller.check_all([x.tril(dim), x.triu(-dim)].into_iter().flatten());
+    caller.check_all(x.at_labels("nll", &labels, -1));
     caller.check_all(x.cross_entropy_rows(&labels, -1)?);
     Ok(())
 }
 
 fn norms(caller: &mut Caller) -> Result<()> {
     let shape = caller.sizes::<2>();
-    let kind = *caller.one_of(&mut [NormKind::Layer, NormKind::Rms, NormKind::Batch, NormKind::Given]);
+    let [groups, channels] = caller.sizes();
+    let group = NormKind::Group { groups, channels: *caller.one_of(&mut [channels, shape[1]]) };
+    let kind = *caller.one_of(&mut [NormKind::Layer, NormKind::Rms, group, NormKind::Batch, NormKind::Given]);
     let [mean, variance, weight, bias] = [(); 4].map(|()| caller.reals(&shape[1..]));
     let given = (kind == NormKind::Given).then_some([&mean, &variance]);
     let (y, norm) = Norm::forward(kind, 1e-5, &caller.reals(&shape), given, [Some(&weight), Some(&bias)])?;

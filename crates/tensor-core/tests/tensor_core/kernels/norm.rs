@@ -1,7 +1,8 @@
 use proptest::sample::select;
 use tensor_core::fused::{Norm, NormKind};
-use tensor_core::{Float, Result};
+use tensor_core::{Float, Result, Tensor};
 
+use super::reference::Array;
 use super::{Draw, around, holds};
 
 const EPS: f64 = 0.25;
@@ -36,6 +37,44 @@ fn norms_and_their_gradients() {
         around(&[2, 4, 16, 21, 32, 64]),
     );
     holds(40, inputs, [check::<f32>, check::<f64>]);
+}
+
+#[test]
+fn groups_of_channels() {
+    fn check<T: Float>(
+        draw: &mut Draw,
+        ([samples, groups], each, plane): ([usize; 2], usize, usize),
+    ) -> Result<()> {
+        let (shape, channels) = ([samples * groups, each * plane], groups * each);
+        let ((x, x_values), (grad, g)) = (draw.reals::<T>(&shape)?, draw.reals::<T>(&shape)?);
+        let ((weight, w), (bias, b)) = (draw.reals::<T>(&[channels])?, draw.reals::<T>(&[channels])?);
+        let (y, norm) = Norm::<T>::forward(
+            NormKind::Group { groups, channels },
+            EPS,
+            &x,
+            None,
+            [Some(&weight), Some(&bias)],
+        )?;
+        let [x_grad, weight_grad, bias_grad] = norm.gradients(&grad, &x, Some(&weight))?;
+
+        let spread =
+            |of: &Array| Array::new(&shape, (0..x.numel()).map(|at| of.values[at / plane % channels]));
+        let channel_means = |of: Array| Array::new(&[samples, channels, plane], of.values).mean(0).mean(2);
+        let as_means = |sums: Tensor<T>| (sums / (samples * plane) as f64).reshape([1, channels, 1]);
+        let centred = x_values.zip(&x_values.mean(1), |x, mean| x - mean);
+        let std = centred.map(|x| x * x).mean(1).map(|variance| (variance + EPS).sqrt());
+        let normal = centred.zip(&std, |x, std| x / std);
+        normal.zip(&spread(&w), |x, w| x * w).zip(&spread(&b), |x, b| x + b).assert_near(&y, 1024.0);
+
+        let inner = g.zip(&spread(&w), |g, w| g * w);
+        let along_normal = normal.zip(&inner.zip(&normal, |g, x| g * x).mean(1), |x, mean| x * mean);
+        let projected = inner.zip(&inner.mean(1), |g, mean| g - mean).zip(&along_normal, |g, part| g - part);
+        projected.zip(&std, |g, std| g / std).assert_near(&x_grad, 1024.0);
+        channel_means(g.zip(&normal, |g, x| g * x)).assert_near(&as_means(weight_grad)?, 1024.0);
+        channel_means(g).assert_near(&as_means(bias_grad)?, 64.0);
+        Ok(())
+    }
+    holds(40, ([1..12_usize, 1..4_usize], 1..6_usize, around(&[2, 16, 700])), [check::<f32>, check::<f64>]);
 }
 
 #[test]
