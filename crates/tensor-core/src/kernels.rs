@@ -14,6 +14,9 @@ pub trait Movement<T: Element> {
     /// Copies `source` to the elements of `target`'s storage that `region` names.
     fn copy(&self, source: &Tensor<T>, target: &mut Tensor<T>, region: &Layout);
 
+    /// Copies `parts` to their places along `dim` of a new dense `target`, which they fill.
+    fn join(&self, parts: &[&Tensor<T>], dim: usize, target: &mut Tensor<T>);
+
     /// Returns a boxed `Tensor` of the element type `dtype`.
     fn cast(&self, x: &Tensor<T>, dtype: DType) -> Result<Box<dyn Any>>;
 

@@ -22,6 +22,10 @@ impl<T: Element> Movement<T> for Cpu {
         copy::copy(source.storage(), source.layout(), target.storage_mut(), region);
     }
 
+    fn join(&self, parts: &[&Tensor<T>], dim: usize, target: &mut Tensor<T>) {
+        copy::join(parts, dim, target);
+    }
+
     fn cast(&self, x: &Tensor<T>, dtype: DType) -> Result<Box<dyn Any>> {
         mixed::cast(x, dtype)
     }

@@ -154,12 +154,7 @@ impl<T: Element> Tensor<T> {
         } else {
             Self::recycled_in_order(&shape, &leader.memory_order())?
         };
-        let mut start = 0;
-        for part in parts {
-            let region = result.layout().slice(dim, start, part.shape()[dim], 1);
-            T::movement().copy(part, &mut result, &region);
-            start += part.shape()[dim];
-        }
+        T::movement().join(&parts.collect::<Vec<_>>(), dim, &mut result);
         Ok(result)
     }
 
