@@ -5,6 +5,7 @@
 use super::fold::sum_row;
 use super::simd::Scalar;
 use super::span::InPlace;
+use super::transpose::transpose;
 use crate::kernels::{Fold, SoftmaxForm};
 use crate::storage::Scratch;
 use crate::threads::parallel_each;
@@ -22,8 +23,12 @@ fn row_len<T: Scalar>(x: &Tensor<T>) -> usize {
 pub fn forward<T: Scalar>(form: SoftmaxForm, x: &Tensor<T>) -> Result<Tensor<T>> {
     let (x, row_len) = (x.try_contiguous()?, row_len(x));
     let task_len = rows_per_task(row_len) * row_len;
+    let is_short = row_len < 24 && x.numel() >= 16 * row_len;
     Tensor::written_by(x.shape(), |out| {
         parallel_each(x.dense_values().chunks(task_len).zip(out.chunks_mut(task_len)), |(rows, out)| {
+            if is_short {
+                return side_by_side(form, rows, row_len, out);
+            }
             let mut maxima = Scratch::new(rows.len() / row_len);
             shifted_exp(rows, row_len, &mut maxima, out);
             vectorized!(|_| for ((row, out), &max) in
@@ -40,6 +45,41 @@ pub fn forward<T: Scalar>(form: SoftmaxForm, x: &Tensor<T>) -> Result<Tensor<T>>
             });
         });
     })
+}
+
+/// Rows that fill few vectors are turned into columns, so that a vector holds one value of several.
+fn side_by_side<T: Scalar>(form: SoftmaxForm, rows: &[T], len: usize, out: &mut [T]) {
+    let count = rows.len() / len;
+    let (mut columns, mut folded, out) =
+        (Scratch::new(rows.len()), Scratch::new(count), &mut out[..rows.len()]);
+    let subtract = |columns: &mut [T], terms: &[T]| {
+        vectorized!(|_| for values in columns.chunks_mut(count) {
+            values.iter_mut().zip(terms).for_each(|(value, &term)| *value -= term);
+        })
+    };
+    // SAFETY: both have `count × len` values.
+    unsafe { transpose(rows.as_ptr(), columns.as_mut_ptr(), [count, len], [len, count]) };
+    Fold::Max.columns(&columns, None, count, &mut folded);
+    subtract(&mut columns, &folded);
+    out.copy_from_slice(&columns);
+    exp_in_place(out);
+    Fold::Sum.columns(out, None, count, &mut folded);
+    match form {
+        SoftmaxForm::Plain => {
+            vectorized!(|_| for (values, powers) in columns.chunks_mut(count).zip(out.chunks(count)) {
+                values
+                    .iter_mut()
+                    .zip(powers.iter().zip(&*folded))
+                    .for_each(|(value, (&power, &total))| *value = power / total);
+            })
+        }
+        SoftmaxForm::Log => {
+            formula!(InPlace(&mut folded), (), |total| [total.ln()]);
+            subtract(&mut columns, &folded);
+        }
+    }
+    // SAFETY: as above.
+    unsafe { transpose(columns.as_ptr(), out.as_mut_ptr(), [len, count], [count, len]) };
 }
 
 pub fn gradient<T: Scalar>(form: SoftmaxForm, y: &Tensor<T>, grad: &Tensor<T>) -> Result<Tensor<T>> {
