@@ -163,6 +163,13 @@ impl Axis {
     pub fn input(&self, output: usize, tap: usize) -> usize {
         output * self.stride + tap * self.dilation - self.before
     }
+
+    /// What `tap` reads at any output, unless that is padding.
+    #[inline(always)]
+    pub fn on_image(&self, output: usize, tap: usize) -> Option<usize> {
+        let input = (output * self.stride + tap * self.dilation).wrapping_sub(self.before);
+        (input < self.inputs).then_some(input)
+    }
 }
 
 /// `entry` of each output position, so that kernels need not divide.

@@ -86,22 +86,35 @@ pub fn input<T: Scalar>(
     let tasks = (0..).step_by(count * planes.outputs()).zip(input.chunks_mut(count * planes.inputs()));
     share(output.len().saturating_mul(2 * planes.taps()), tasks, |(start, input)| {
         input.fill(T::zero());
+        let len = input.len() / planes.inputs() * planes.outputs();
+        if let Some(winners) = winners {
+            return add_to_winners(planes, &winners[start..][..len], &output[start..][..len], input);
+        }
         let mut scratch = Scratch::new(BLOCK);
-        for outputs in pieces(0..input.len() / planes.inputs() * planes.outputs(), BLOCK) {
-            let (place, terms) = (start + outputs.start..start + outputs.end, &mut scratch[..outputs.len()]);
-            if winners.is_none() {
-                terms.copy_from_slice(&output[place.clone()]);
-                divide_by_counts(counted, outputs.clone(), terms);
-            }
-            for tap in 0..planes.taps() {
-                if let Some(winners) = winners {
-                    terms.copy_from_slice(&output[place.clone()]);
-                    keep_winners(tap, &winners[place.clone()], terms);
-                }
-                planes.scatter(input, tap, outputs.clone(), terms);
-            }
+        for outputs in pieces(0..len, BLOCK) {
+            let terms = &mut scratch[..outputs.len()];
+            terms.copy_from_slice(&output[start..][outputs.clone()]);
+            divide_by_counts(counted, outputs.clone(), terms);
+            (0..planes.taps()).for_each(|tap| planes.scatter(input, tap, outputs.clone(), terms));
         }
     });
+}
+
+/// Adds each term to the input that won its window, in whole planes.
+fn add_to_winners<T: Scalar>(planes: &Planes, winners: &[T], terms: &[T], input: &mut [T]) {
+    let [down, across] = planes.axes;
+    let taps: Vec<_> = (0..planes.taps()).map(|number| planes.tap(number)).collect();
+    let rows = winners.chunks(across.outputs).zip(terms.chunks(across.outputs));
+    for (number, (winners, terms)) in rows.enumerate() {
+        let (plane, row) = (&mut input[number / down.outputs * planes.inputs()..], number % down.outputs);
+        for (column, (winner, &term)) in winners.iter().zip(terms).enumerate() {
+            let [tap_down, tap_across] = taps[winner.as_f64() as u32 as usize];
+            // A dilated window can miss the image altogether.
+            if let (Some(y), Some(x)) = (down.on_image(row, tap_down), across.on_image(column, tap_across)) {
+                plane[y * across.inputs + x] += term;
+            }
+        }
+    }
 }
 
 fn task_len<T>(planes: &Planes, output: &[T]) -> usize {
