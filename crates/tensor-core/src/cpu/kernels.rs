@@ -164,7 +164,7 @@ impl<T: Scalar> Images<T> for Cpu {
         output: &mut Tensor<T>,
     ) {
         let bias = bias.map(Tensor::dense_values);
-        conv::output(conv, input.dense_values(), weight.dense_values(), bias, output.storage_mut());
+        conv::output(conv, input, weight.dense_values(), bias, output.storage_mut());
     }
 
     fn convolve_transposed(
@@ -184,7 +184,7 @@ impl<T: Scalar> Images<T> for Cpu {
         output: &Tensor<T>,
         weight: &mut Tensor<T>,
     ) -> Result<()> {
-        conv::weight(conv, input.dense_values(), output.dense_values(), weight.storage_mut())
+        conv::weight(conv, input, output.dense_values(), weight.storage_mut())
     }
 
     fn pool_max(

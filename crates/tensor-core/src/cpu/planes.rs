@@ -19,19 +19,38 @@ impl Planes {
         padding: T,
         out: &mut [T],
     ) {
-        let (mut done, out, stride) = (0, &mut out[..outputs.len()], self.axes[1].stride);
+        let len = outputs.len();
+        self.gather_channels(input, 0, tap, outputs, padding, &mut out[..len]);
+    }
+
+    /// [`gather`](Self::gather) into each row of `out`, from channels that are `pitch` apart.
+    pub(super) fn gather_channels<T: Scalar>(
+        &self,
+        input: &[T],
+        pitch: usize,
+        tap: usize,
+        outputs: Range<usize>,
+        padding: T,
+        out: &mut [T],
+    ) {
+        let (mut done, len, stride) = (0, outputs.len(), self.axes[1].stride);
+        let channels = out.len() / len.max(1);
         vectorized!(|_| self.for_each_run(
             tap,
             outputs,
             #[inline(always)]
             |run, start| {
-                let (gap, values) = out[done..run.end].split_at_mut(run.start - done);
-                in_blocks!(gap.len(), [4, 1], |at| at.set(gap, at.splat(padding)));
-                read_run(&input[start..], stride, values);
+                for channel in 0..channels {
+                    let (gap, values) = out[channel * len..][done..run.end].split_at_mut(run.start - done);
+                    in_blocks!(gap.len(), [4, 1], |at| at.set(gap, at.splat(padding)));
+                    read_run(&input[channel * pitch + start..], stride, values);
+                }
                 done = run.end;
             }
         ));
-        out[done..].fill(padding);
+        if done < len {
+            out.chunks_mut(len).for_each(|row| row[done..].fill(padding));
+        }
     }
 
     /// Adds a term for each of `outputs` to the input that `tap` reads there.
@@ -68,8 +87,8 @@ impl Planes {
         while row_start < outputs.end {
             let run = outputs.start.max(row_start + columns.start)..outputs.end.min(row_start + columns.end);
             if rows.contains(&row) && !run.is_empty() {
-                let input_row = plane * down.inputs + down.input(row, tap_down);
-                let start = input_row * across.inputs + across.input(run.start - row_start, tap_across);
+                let input_row = plane * self.pitch + down.input(row, tap_down) * across.inputs;
+                let start = input_row + across.input(run.start - row_start, tap_across);
                 visit(run.start - outputs.start..run.end - outputs.start, start);
             }
             row_start += across.outputs;

@@ -155,7 +155,12 @@ impl Convolution {
     }
 
     fn as_input<T: Float>(&self, input: &Tensor<T>) -> Result<Tensor<T>> {
-        input.arranged(self.name, &self.input_shape(), &self.image_order())
+        // Planes are read where they lie, whether the samples or the channels are outermost.
+        let order = match self.planes {
+            Some(planes) if input.strides().first() > input.strides().get(1) => planes.order([0, 1]),
+            _ => self.image_order(),
+        };
+        input.arranged(self.name, &self.input_shape(), &order)
     }
 
     fn as_weight<T: Float>(&self, weight: &Tensor<T>) -> Result<Tensor<T>> {

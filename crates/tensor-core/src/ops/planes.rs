@@ -9,18 +9,25 @@ pub struct Planes {
     pub axes: [Axis; 2],
     /// Whether those rows are the image's columns.
     is_transposed: bool,
+    /// How far apart the planes of the input are.
+    pub pitch: usize,
 }
 
 impl Planes {
     /// `None` if neither axis has enough outputs to fill vectors.
     pub fn of([down, across]: [Axis; 2]) -> Option<Self> {
         const MIN_RUN: usize = 12;
+        let pitch = down.inputs * across.inputs;
         match (down.outputs, across.outputs) {
             _ if down.inputs == 0 || across.inputs == 0 => None,
-            (_, MIN_RUN..) => Some(Self { axes: [down, across], is_transposed: false }),
-            (MIN_RUN.., _) => Some(Self { axes: [across, down], is_transposed: true }),
+            (_, MIN_RUN..) => Some(Self { axes: [down, across], is_transposed: false, pitch }),
+            (MIN_RUN.., _) => Some(Self { axes: [across, down], is_transposed: true, pitch }),
             _ => None,
         }
+    }
+
+    pub fn with_pitch(self, pitch: usize) -> Self {
+        Self { pitch, ..self }
     }
 
     /// The memory order of images `[N, C, H, W]`, given that of their first two dims.

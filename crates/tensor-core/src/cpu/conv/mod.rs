@@ -14,10 +14,10 @@ use super::reduce::sum_over_tasks;
 use super::sharing::Load;
 use super::simd::Scalar;
 use super::tasks::{ELEMENT_WORK, share_load};
-use crate::Result;
 use crate::fused::Convolution;
 use crate::ops::Span;
 use crate::threads::available_threads;
+use crate::{Result, Tensor};
 use patches::Patches;
 
 /// The most partial sums that the weight's gradient is cut into, and the most bytes in all of them.
@@ -26,15 +26,15 @@ const PARTS_BYTES: usize = 2 << 20;
 
 pub fn output<T: Scalar>(
     conv: &Convolution,
-    input: &[T],
+    input: &Tensor<T>,
     weight: &[T],
     bias: Option<&[T]>,
     output: &mut [T],
 ) {
     if let Some(planes) = &conv.planes {
-        return planar::output(conv, planes, [input, weight], bias, output);
+        return planar::output(conv, planes, input, weight, bias, output);
     }
-    let chunk = conv.chunk_pixels::<T>();
+    let (input, chunk) = (input.dense_values(), conv.chunk_pixels::<T>());
     let chunks = (0..).step_by(chunk).zip(output.chunks_mut(chunk * conv.filters));
     outer_or_inner(conv, conv.pixels().div_ceil(chunk), chunks, |(first, output)| {
         let pixels = first..first + output.len() / conv.filters;
@@ -85,11 +85,16 @@ pub fn input<T: Scalar>(conv: &Convolution, output: &[T], weight: &[T], input: &
     });
 }
 
-pub fn weight<T: Scalar>(conv: &Convolution, input: &[T], output: &[T], weight: &mut [T]) -> Result<()> {
+pub fn weight<T: Scalar>(
+    conv: &Convolution,
+    input: &Tensor<T>,
+    output: &[T],
+    weight: &mut [T],
+) -> Result<()> {
     if let Some(planes) = &conv.planes {
-        return planar::weight(conv, planes, [input, output], weight);
+        return planar::weight(conv, planes, input, output, weight);
     }
-    let chunk = conv.chunk_pixels::<T>();
+    let (input, chunk) = (input.dense_values(), conv.chunk_pixels::<T>());
     let parts = conv.weight_parts::<T>(chunk);
     sum_over_tasks(
         output.len().saturating_mul(conv.patch_len()) / 4,
