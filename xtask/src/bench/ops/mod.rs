@@ -22,7 +22,9 @@ use trial::{Dtype, Layout, Size, Trial};
 /// PyTorch's threads are slow to fall asleep, so each side times this many trials at a turn.
 const TRIALS_IN_A_TURN: usize = 48;
 const FIRST_ROUND_SECONDS: f64 = 0.0005;
-const SECOND_ROUND_SECONDS: f64 = 0.002;
+const LATER_ROUND_SECONDS: f64 = 0.002;
+/// How many turns each side has had at a trial that is reported as a loss.
+const TURNS: usize = 3;
 
 #[derive(Args)]
 #[group(skip)]
@@ -77,7 +79,9 @@ impl Options {
         torch.ask("[]")?;
         time(trials.iter_mut().collect(), FIRST_ROUND_SECONDS, &mut torch)?;
         // A loss may be a moment's noise.
-        time(trials.iter_mut().filter(|trial| trial.loses()).collect(), SECOND_ROUND_SECONDS, &mut torch)?;
+        for _ in 1..TURNS {
+            time(trials.iter_mut().filter(|trial| trial.loses()).collect(), LATER_ROUND_SECONDS, &mut torch)?;
+        }
 
         println!("Microseconds a call, with seed {} and {} threads.", self.seed, num_threads());
         Ok(summary::print(&trials, self.top))
