@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::SharedPtr;
 use super::simd::Scalar;
 use super::tasks::{even_rows_per_task, pieces, share};
-use super::walk::{Walk, read_run};
+use super::walk::{Walk, read_in_blocks, read_run};
 use crate::layout::Layout;
 use crate::shape::with_size;
 use crate::threads::available_threads;
@@ -47,15 +47,16 @@ pub fn gather<T: Element>(x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Res
     let (values, indices, strides) = (x.storage(), index.storage(), walk.run.strides);
 
     let mut result = Tensor::recycled_in_order(index.shape(), &order)?;
-    let passes = if strides == [1, 0] { 1 } else { PASSES };
+    let passes = if strides == [1, 0] && walk.run.size >= 64 { size_of::<T>().div_ceil(4) } else { PASSES };
     let task_len = even_rows_per_task(index.numel(), passes);
     let tasks = (0..).step_by(task_len).zip(result.storage_mut().chunks_mut(task_len));
     share(index.numel().saturating_mul(passes), tasks, |(first, out)| {
         for stripe in walk.stripes(first..first + out.len()) {
             let ([value, index], out) = (stripe.offsets, &mut out[stripe.start - first..]);
-            let (values, runs) = (values.get(value..).unwrap_or_default(), out.chunks_exact_mut(stripe.len));
+            let (values, out) =
+                (values.get(value..).unwrap_or_default(), &mut out[..stripe.runs * stripe.len]);
             let strides = [strides, walk.across().strides];
-            if gather_runs(values, &indices[index..], strides, indexed, runs.take(stripe.runs)).is_none() {
+            if gather_runs(values, &indices[index..], strides, indexed, stripe.len, out).is_none() {
                 is_valid.store(false, Relaxed);
             }
         }
@@ -65,20 +66,30 @@ pub fn gather<T: Element>(x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Res
 
 /// The strides are those of the values and the indices: along a run, and from one run to the next.
 #[inline(never)]
-fn gather_runs<'a, T: Copy + 'a>(
+fn gather_runs<T: Copy>(
     values: &[T],
     indices: &[i64],
     [along, across]: [[usize; 2]; 2],
     indexed: Indexed,
-    runs: impl Iterator<Item = &'a mut [T]>,
+    len: usize,
+    out: &mut [T],
 ) -> Option<()> {
-    let runs = runs.enumerate().map(|(run, out)| (run * across[0], run * across[1], out));
-    match along {
-        [stride, 0] => {
-            for (value, index, out) in runs {
-                read_run(&values[value + indexed.distance(indices[index])?..], stride, out);
+    let runs =
+        out.chunks_exact_mut(len).enumerate().map(|(run, out)| (run * across[0], run * across[1], out));
+    // For short runs, the way to copy them is chosen once.
+    macro_rules! copy_runs {
+        (|$source:ident, $out:ident| $copy:expr) => {
+            for (value, index, $out) in runs {
+                let $source = &values[value + indexed.distance(indices[index])?..];
+                $copy;
             }
+        };
+    }
+    match along {
+        [1, 0] if (8..32).contains(&len) => {
+            copy_runs!(|source, out| read_in_blocks::<T, 8>(&source[..len], out))
         }
+        [stride, 0] => copy_runs!(|source, out| read_run(source, stride, out)),
         [0, 1] if indexed.stride == 1 => {
             for (value, index, out) in runs {
                 let row = values.get(value..value + indexed.size)?;

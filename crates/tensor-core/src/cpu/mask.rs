@@ -1,5 +1,6 @@
 //! Counts and finds the true values of a mask.
 
+use super::tasks::{even_rows_per_task, share};
 use crate::{Result, Tensor};
 
 /// For each pattern of eight bits, the places of those that are set.
@@ -25,23 +26,28 @@ pub fn count(mask: &[bool]) -> usize {
 }
 
 pub fn true_positions(mask: &[bool]) -> Result<Tensor<i64>> {
-    let (total, (eights, rest)) = (count(mask), mask.as_chunks::<8>());
-    // Eight positions are written at each step and only the true ones are kept, so nothing branches.
-    let positions = Tensor::written_by(&[total + 8], |out| {
-        let found = vectorized!(|_| {
-            let mut found = 0;
-            for (number, eight) in eights.iter().enumerate() {
-                let pattern = u64::from_le_bytes(eight.map(u8::from)).wrapping_mul(BYTES_TO_BITS) >> 56;
-                let places = PLACES[pattern as usize].map(|place| 8 * number as i64 + place);
-                out[found..][..8].copy_from_slice(&places);
-                found += pattern.count_ones() as usize;
-            }
-            found
+    let task_len = even_rows_per_task(mask.len(), 1);
+    let counts: Vec<_> = mask.chunks(task_len).map(count).collect();
+    Tensor::written_by(&[counts.iter().sum()], |mut out| {
+        let parts = counts.into_iter().filter_map(|count| out.split_off_mut(..count));
+        let tasks = (0..).step_by(task_len).zip(mask.chunks(task_len)).zip(parts);
+        share(2 * mask.len(), tasks, |((first, mask), out)| {
+            vectorized!(|_| write_positions(first, mask, out))
         });
-        let last = (8 * eights.len() as i64..).zip(rest).filter(|(_, is_true)| **is_true);
-        out[found..].iter_mut().zip(last).for_each(|(out, (position, _))| *out = position);
-    });
-    positions?.narrow(0, 0, total)
+    })
+}
+
+/// `out` has room for exactly the true values.
+#[inline(always)]
+fn write_positions(mut first: i64, mut mask: &[bool], mut out: &mut [i64]) {
+    // Eight positions are written at each step and only the true ones are kept, so nothing branches.
+    while let (Some((eight, rest)), Some(places)) = (mask.split_first_chunk::<8>(), out.first_chunk_mut()) {
+        let pattern = u64::from_le_bytes(eight.map(u8::from)).wrapping_mul(BYTES_TO_BITS) >> 56;
+        *places = PLACES[pattern as usize].map(|place| first + place);
+        (first, mask, out) = (first + 8, rest, &mut out[pattern.count_ones() as usize..]);
+    }
+    let last = (first..).zip(mask).filter(|(_, is_true)| **is_true);
+    out.iter_mut().zip(last).for_each(|(out, (position, _))| *out = position);
 }
 
 pub fn unravel(positions: &[i64], shape: &[usize]) -> Result<Tensor<i64>> {

@@ -4,6 +4,8 @@
 //! the threads work, keeps the rounding error near that of pairwise summation, and depends on the
 //! shape alone.
 
+use smallvec::SmallVec;
+
 use super::fold::{CHAIN, ROW_SEGMENT};
 use super::simd::Scalar;
 use super::tasks::{TASK_ELEMENTS, even_rows_per_task, share};
@@ -32,8 +34,16 @@ pub fn reduce<T: Scalar>(
     }
     let mut x = x.dense()?;
     let order = x.layout().memory_order();
-    // Dims that are neighbours in memory fold together, innermost first.
-    for group in order.rsplit(|dim| !dims.contains(dim)).filter(|group| !group.is_empty()) {
+    // Dims that are neighbours in memory fold together, innermost first unless that makes short rows.
+    let mut groups: SmallVec<[_; 2]> =
+        order.rsplit(|dim| !dims.contains(dim)).filter(|group| !group.is_empty()).collect();
+    let count = |group: &[usize]| group.iter().map(|&dim| x.shape()[dim]).product::<usize>();
+    if let [inner, outer, ..] = groups[..]
+        && count(inner) < 8 * count(outer).min(16)
+    {
+        groups.swap(0, 1);
+    }
+    for group in groups {
         let size = |dims: &[usize]| dims.iter().map(|&dim| x.shape()[dim]).product::<usize>();
         let inside = order.rsplit(|dim| group.contains(dim)).next().unwrap_or_default();
         let shape = with_ones(x.shape(), group);
@@ -94,17 +104,18 @@ fn fold_segments<T: Scalar>(op: Fold, terms: Terms<'_, T>, [len, segment, inner]
         let (outer, first) = (number / segments, number % segments * segment);
         &values[(outer * len + first) * inner..][..segment.min(len - first) * inner]
     };
+    let elements = size_of_val(values) / size_of::<f32>();
     let strip = STRIP.max(TASK_ELEMENTS / segment.min(len));
     if inner > strip {
         let strips = out.chunks_mut(inner).enumerate().flat_map(|(number, out)| {
             (0..).step_by(strip).zip(out.chunks_mut(strip)).map(move |(column, out)| (number, column, out))
         });
-        return share(values.len(), strips, |(number, column, out)| {
+        return share(elements, strips, |(number, column, out)| {
             op.columns(&rows_of(number)[column..], centres_of(number, column), inner, out);
         });
     }
     let per_task = even_rows_per_task(out.len() / inner, segment.min(len) * inner);
-    share(values.len(), (0..).step_by(per_task).zip(out.chunks_mut(per_task * inner)), |(first, out)| {
+    share(elements, (0..).step_by(per_task).zip(out.chunks_mut(per_task * inner)), |(first, out)| {
         if inner > 1 {
             for (number, out) in (first..).zip(out.chunks_mut(inner)) {
                 op.columns(rows_of(number), centres_of(number, 0), inner, out);

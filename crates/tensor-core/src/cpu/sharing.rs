@@ -31,8 +31,16 @@ pub enum Load {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Whereabouts {
     Unknown,
-    Spread { jobs: u8 },
-    Here { jobs: u8 },
+    Spread {
+        jobs: u8,
+    },
+    Here {
+        jobs: u8,
+    },
+    /// Spread by passes that would not repay moving them for a product.
+    Loose {
+        jobs: u8,
+    },
 }
 
 thread_local!(static WHEREABOUTS: Cell<Whereabouts> = const { Cell::new(Whereabouts::Unknown) });
@@ -50,21 +58,24 @@ impl Load {
     }
 
     fn decide(self, before: Whereabouts, distance: usize) -> (bool, Whereabouts) {
-        use Whereabouts::{Here, Spread, Unknown};
+        use Whereabouts::{Here, Loose, Spread};
         let (work, factors) = match self {
             Self::Pass(work) => (work, PASS_FACTORS),
             Self::Product(work) => (work, PRODUCT_FACTORS),
         };
+        let following = FOLLOWING_WORK * distance.min(2);
         match (self, before) {
             _ if work >= LARGE_WORK * factors[distance.min(factors.len()) - 1] => {
                 (true, Spread { jobs: FOLLOWERS })
             }
-            (_, Spread { jobs: 1.. }) if work < FOLLOWING_WORK * distance => (false, before),
+            (_, Spread { jobs: 1.. }) if work < following => (false, before),
             (_, Spread { jobs: jobs @ 1.. }) => (true, Spread { jobs: jobs - 1 }),
             (Self::Product(_), _) => (false, Here { jobs: FOLLOWERS }),
             (Self::Pass(_), Here { jobs: jobs @ 1.. }) => (false, Here { jobs: jobs - 1 }),
             // With no product among them, passes keep each part of the data on one core.
-            (Self::Pass(_), _) => (work >= LARGE_WORK, Unknown),
+            _ if work >= LARGE_WORK => (true, Loose { jobs: FOLLOWERS }),
+            (_, Loose { jobs: jobs @ 1.. }) if work >= following => (true, Loose { jobs: jobs - 1 }),
+            _ => (false, before),
         }
     }
 }
@@ -95,7 +106,7 @@ mod tests {
 
     #[test]
     fn passes_by_themselves_are_shared_at_any_distance() {
-        assert_eq!(steady([Pass(400_000)], 4), [true]);
+        assert_eq!(steady([Pass(400_000), Pass(200_000)], 4), [true; 2]);
         assert_eq!(steady([Pass(60_000)], 1), [false]);
     }
 }

@@ -136,7 +136,7 @@ pub fn read_run<T: Copy>(source: &[T], stride: usize, target: &mut [T]) {
 /// [`read_run`] from one value or from neighbours, in blocks of which the last overlaps. For a short run
 /// that costs less than a call or a tail, and for a long one `memcpy` is erratic on AMD's CPUs.
 #[inline(always)]
-fn read_in_blocks<T: Copy, const N: usize>(source: &[T], target: &mut [T]) {
+pub fn read_in_blocks<T: Copy, const N: usize>(source: &[T], target: &mut [T]) {
     assert!(N <= target.len() && (source.len() == 1 || source.len() == target.len()));
     let (from, to, last) = (source.as_ptr(), target.as_mut_ptr(), target.len() - N);
     // SAFETY: each block lies in the target, and in a source of more than one value too.

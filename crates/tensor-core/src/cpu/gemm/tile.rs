@@ -136,6 +136,13 @@ unsafe fn strip<T: Scalar, S: Simd, const HEIGHT: usize>(
             }
         }
         let corner = [row, column];
+        // One row needs more vectors to keep the arithmetic units busy, which panels side by side allow.
+        if HEIGHT == 1 && b.panel_stride == lanes * vectors && out.columns - column >= 8 * lanes {
+            // SAFETY: the caller's promise, for these panels.
+            unsafe { write(simd, sums::<T, S, HEIGHT, 8>(simd, (rows, a), b), finish, out, corner) };
+            (column, b.start) = (column + 8 * lanes, b.start.wrapping_add(8 * lanes));
+            continue;
+        }
         // SAFETY: the caller's promise. Each tile is as many vectors wide as its panel.
         unsafe {
             match (out.columns - column).div_ceil(lanes) {

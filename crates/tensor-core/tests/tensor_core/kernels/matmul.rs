@@ -49,6 +49,12 @@ fn thin_products() {
 }
 
 #[test]
+fn a_few_rows_times_a_large_matrix() {
+    let sizes = (1..10_usize, around(&[128, 600]), around(&[256, 400]));
+    holds(12, sizes, [check_product::<f32>, check_product::<f64>]);
+}
+
+#[test]
 fn long_sums() {
     let sizes = (1..7_usize, around(&[4096, 8208]), 1..10_usize);
     holds(20, sizes, [check_product::<f32>, check_product::<f64>]);
