@@ -27,6 +27,7 @@ mod recurrent;
 mod reduce;
 mod scan;
 mod sharing;
+mod short_rows;
 mod softmax;
 mod sort;
 mod span;

@@ -3,9 +3,9 @@
 //! The exponential runs over many rows at once, so that short rows fill the vectors too.
 
 use super::fold::sum_row;
+use super::short_rows::{ShortRows, are_short};
 use super::simd::Scalar;
 use super::span::InPlace;
-use super::transpose::transpose;
 use crate::kernels::{Fold, SoftmaxForm};
 use crate::storage::Scratch;
 use crate::threads::parallel_each;
@@ -23,11 +23,11 @@ fn row_len<T: Scalar>(x: &Tensor<T>) -> usize {
 pub fn forward<T: Scalar>(form: SoftmaxForm, x: &Tensor<T>) -> Result<Tensor<T>> {
     let (x, row_len) = (x.try_contiguous()?, row_len(x));
     let task_len = rows_per_task(row_len) * row_len;
-    let is_short = row_len < 24 && x.numel() >= 16 * row_len;
+    let is_short = are_short(x.numel(), row_len);
     Tensor::written_by(x.shape(), |out| {
         parallel_each(x.dense_values().chunks(task_len).zip(out.chunks_mut(task_len)), |(rows, out)| {
             if is_short {
-                return side_by_side(form, rows, row_len, out);
+                return ShortRows::new(rows, row_len).write(form, out);
             }
             let mut maxima = Scratch::new(rows.len() / row_len);
             shifted_exp(rows, row_len, &mut maxima, out);
@@ -45,41 +45,6 @@ pub fn forward<T: Scalar>(form: SoftmaxForm, x: &Tensor<T>) -> Result<Tensor<T>>
             });
         });
     })
-}
-
-/// Rows that fill few vectors are turned into columns, so that a vector holds one value of several.
-fn side_by_side<T: Scalar>(form: SoftmaxForm, rows: &[T], len: usize, out: &mut [T]) {
-    let count = rows.len() / len;
-    let (mut columns, mut folded, out) =
-        (Scratch::new(rows.len()), Scratch::new(count), &mut out[..rows.len()]);
-    let subtract = |columns: &mut [T], terms: &[T]| {
-        vectorized!(|_| for values in columns.chunks_mut(count) {
-            values.iter_mut().zip(terms).for_each(|(value, &term)| *value -= term);
-        })
-    };
-    // SAFETY: both have `count × len` values.
-    unsafe { transpose(rows.as_ptr(), columns.as_mut_ptr(), [count, len], [len, count]) };
-    Fold::Max.columns(&columns, None, count, &mut folded);
-    subtract(&mut columns, &folded);
-    out.copy_from_slice(&columns);
-    exp_in_place(out);
-    Fold::Sum.columns(out, None, count, &mut folded);
-    match form {
-        SoftmaxForm::Plain => {
-            vectorized!(|_| for (values, powers) in columns.chunks_mut(count).zip(out.chunks(count)) {
-                values
-                    .iter_mut()
-                    .zip(powers.iter().zip(&*folded))
-                    .for_each(|(value, (&power, &total))| *value = power / total);
-            })
-        }
-        SoftmaxForm::Log => {
-            formula!(InPlace(&mut folded), (), |total| [total.ln()]);
-            subtract(&mut columns, &folded);
-        }
-    }
-    // SAFETY: as above.
-    unsafe { transpose(columns.as_ptr(), out.as_mut_ptr(), [len, count], [count, len]) };
 }
 
 pub fn gradient<T: Scalar>(form: SoftmaxForm, y: &Tensor<T>, grad: &Tensor<T>) -> Result<Tensor<T>> {
@@ -122,24 +87,35 @@ pub fn cross_entropy<T: Scalar>(
         return Ok([Tensor::try_zeros(labels.shape())?, logits]);
     }
     let (mut losses, mut slopes) = (Tensor::recycled(labels.shape())?, Tensor::recycled(logits.shape())?);
-    let rows = rows_per_task(classes);
+    let (rows, is_short) = (rows_per_task(classes), are_short(logits.numel(), classes));
     let inputs = logits.dense_values().chunks(rows * classes).zip(labels.dense_values().chunks(rows));
     let outputs = losses.storage_mut().chunks_mut(rows).zip(slopes.storage_mut().chunks_mut(rows * classes));
     parallel_each(inputs.zip(outputs), |((logits, labels), (losses, slopes))| {
-        // Each loss starts as its row's maximum.
-        shifted_exp(logits, classes, losses, slopes);
-        let rows = logits.chunks(classes).zip(labels).zip(losses.iter_mut().zip(slopes.chunks_mut(classes)));
-        vectorized!(|_| for ((logits, &label), (loss, slopes)) in rows {
-            let Some(label) = usize::try_from(label).ok().filter(|_| label != ignored) else {
-                *loss = T::zero();
-                slopes.fill(T::zero());
-                continue;
-            };
-            let total = sum_row(slopes);
-            *loss = total.ln() - (logits[label] - *loss);
-            scale(slopes, total.recip());
-            slopes[label] -= T::one();
-        });
+        let class_of = |label: i64| usize::try_from(label).ok().filter(|_| label != ignored);
+        if is_short {
+            let rows = ShortRows::new(logits, classes);
+            rows.write_losses(labels.iter().map(|&label| class_of(label).unwrap_or(0)), losses);
+            rows.write(SoftmaxForm::Plain, slopes);
+        } else {
+            // Each loss starts as its row's maximum.
+            shifted_exp(logits, classes, losses, slopes);
+            let rows =
+                logits.chunks(classes).zip(labels).zip(losses.iter_mut().zip(slopes.chunks_mut(classes)));
+            vectorized!(|_| for ((logits, &label), (loss, slopes)) in rows {
+                let total = sum_row(slopes);
+                *loss = total.ln() - (logits[class_of(label).unwrap_or(0)] - *loss);
+                scale(slopes, total.recip());
+            });
+        }
+        for ((&label, loss), slopes) in labels.iter().zip(losses).zip(slopes.chunks_mut(classes)) {
+            match class_of(label) {
+                Some(class) => slopes[class] -= T::one(),
+                None => {
+                    *loss = T::zero();
+                    slopes.fill(T::zero());
+                }
+            }
+        }
     });
     Ok([losses, slopes])
 }
