@@ -13,6 +13,8 @@ macro_rules! in_blocks {
             let $at = $crate::cpu::blocks::At::<$width>(start);
             $body;
             start += $width;
+            // A block is a vector already. Vectorising this loop too would only make it longer.
+            std::hint::black_box(());
         })+
     }};
 }

@@ -86,20 +86,20 @@ impl Fold {
                 if values.len() > STREAM {
                     let (steps, len) = (values.as_chunks::<STEP>().0, values.len() / (STREAMS * STEP));
                     let mut streams = [lanes; STREAMS];
-                    for position in 0..len {
-                        for (number, lanes) in streams.iter_mut().enumerate() {
-                            *lanes = take_step(
-                                *lanes,
-                                &steps[number * len + position],
-                                AHEAD / STREAMS,
-                                term,
-                                join,
-                            );
-                        }
+                    for turn in 0..len * STREAMS {
+                        let (number, position) = (turn % STREAMS, turn / STREAMS);
+                        streams[number] = take_step(
+                            streams[number],
+                            &steps[number * len + position],
+                            AHEAD / STREAMS,
+                            term,
+                            join,
+                        );
                     }
-                    let [a, b, c, d] = streams;
-                    (lanes, rest) =
-                        (a.zip(b, join).zip(c.zip(d, join), join), &values[len * STREAMS * STEP..]);
+                    for stream in streams {
+                        lanes = lanes.zip(stream, join);
+                    }
+                    rest = &values[len * STREAMS * STEP..];
                 }
                 *out = finish_row(lanes, rest, term, join);
             }
@@ -114,7 +114,7 @@ impl Fold {
         vectorized!(|_| {
             out.fill(self.identity());
             for_fold!(self, |term, join| for band in rows.chunks(band * stride) {
-                in_blocks!(out.len(), [32, 16, 4, 1], |at| {
+                in_blocks!(out.len(), [16, 4, 1], |at| {
                     let centre = centres.map_or(at.splat(T::zero()), |centres| at.of(centres));
                     let mut accumulators = at.of(out);
                     for row in band.chunks(stride) {

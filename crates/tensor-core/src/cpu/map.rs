@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::SharedPtr;
+use super::compiled::{Compiled, Kernel};
 use super::sharing::Load;
 use super::simd::{MAX_LANES, Scalar};
-use super::span::{BROADCAST_INPUTS, Compiled, Kernel, Pointers, Rows, run_rows};
+use super::span::{BROADCAST_INPUTS, Pointers, Rows, run_rows};
 use super::stream::{self, Stream};
-use super::tasks::{ELEMENT_WORK, even_rows_per_task, pieces};
+use super::tasks::{ELEMENT_WORK, even_rows_per_task, is_worth_sharing, pieces};
 use super::traversal::{BLOCK, Reader, Traversal, blocks};
 use super::walk::Walk;
 use crate::formula::{Evaluator, Formula, Map};
@@ -64,8 +65,8 @@ struct Job<T> {
 
 /// How the inputs are brought into the order of the result.
 enum Access<T> {
-    /// They are in order, but for those that have one value throughout.
-    Steady { is_constant: [bool; BROADCAST_INPUTS] },
+    /// They are in order, but for those that have one value throughout, whose mask is zero.
+    Steady { masks: [usize; BROADCAST_INPUTS] },
     /// They are read where they lie, in runs that fill vectors.
     Runs { walk: Box<Walk<BROADCAST_INPUTS>>, _storage: Vec<Tensor<T>> },
     /// They go through scratch space. Each reader comes with its place among the inputs.
@@ -76,24 +77,24 @@ impl<T: Scalar> Job<T> {
     #[inline]
     fn new(op: &Map, traversal: &Traversal<'_>) -> Self {
         let (len, cost) = (traversal.len, if op.is_cheap() { 1 } else { 6 });
-        let access = Access::Steady { is_constant: [false; _] };
+        let access = Access::Steady { masks: [usize::MAX; _] };
         Self { len, cost, inputs: Pointers::new(), outputs: Pointers::new(), access, streamed: None }
     }
 
     #[inline]
     fn add_inputs(&mut self, inputs: &[&Tensor<T>], traversal: &Traversal<'_>) -> Result<()> {
-        let (first, mut is_constant, mut is_steady) = (self.inputs.count, [false; BROADCAST_INPUTS], true);
+        let (first, mut masks, mut is_steady) = (self.inputs.count, [usize::MAX; BROADCAST_INPUTS], true);
         let broadcasts = (2..=BROADCAST_INPUTS).contains(&(first + inputs.len()));
         for (place, input) in (first..).zip(inputs) {
             match input.layout() {
                 layout if traversal.is_in_order(layout) => {}
-                layout if broadcasts && layout.is_constant() => is_constant[place] = true,
+                layout if broadcasts && layout.is_constant() => masks[place] = 0,
                 _ => is_steady = false,
             }
             self.inputs.push(input.storage()[input.layout().offset..].as_ptr());
         }
         self.access = match is_steady || self.len == 0 {
-            true => Access::Steady { is_constant },
+            true => Access::Steady { masks },
             // A target would be updated twice where the vectors of a run overlap.
             false => self.reorder(inputs, traversal, broadcasts && first == 0)?,
         };
@@ -134,7 +135,7 @@ impl<T: Scalar> Job<T> {
             Access::Copied(readers) => readers.len(),
         };
         let passes = (self.cost + copies) * size_of::<T>() / size_of::<f32>();
-        if !Load::Pass(self.len.saturating_mul(passes * ELEMENT_WORK)).is_worth_sharing() {
+        if !is_worth_sharing(Load::Pass(self.len.saturating_mul(passes * ELEMENT_WORK))) {
             return self.run_task(kernel, 0..self.len);
         }
         let task_len = even_rows_per_task(self.len.div_ceil(MAX_LANES), MAX_LANES) * MAX_LANES;
@@ -173,8 +174,8 @@ impl<T: Scalar> Job<T> {
     fn run_part(&self, kernel: &dyn Kernel<T>, outputs: &Pointers<T>, part: Range<usize>) {
         match &self.access {
             // SAFETY: each input has the span or is constant, and no other task has its outputs.
-            &Access::Steady { is_constant } => unsafe {
-                run_rows(kernel, &self.inputs, outputs, Rows { is_constant, ..Rows::span(part) })
+            &Access::Steady { masks } => unsafe {
+                run_rows(kernel, &self.inputs, outputs, Rows { masks, ..Rows::span(part) })
             },
             Access::Runs { walk, .. } => self.run_stripes(kernel, walk, outputs, part),
             Access::Copied(readers) => self.run_blocks(kernel, readers, outputs, part),
@@ -188,10 +189,10 @@ impl<T: Scalar> Job<T> {
         outputs: &Pointers<T>,
         part: Range<usize>,
     ) {
-        let (strides, is_constant) = (walk.across().strides, walk.run.strides.map(|stride| stride == 0));
+        let (strides, masks) = (walk.across().strides, walk.run.strides.map(usize::wrapping_neg));
         for stripe in walk.stripes(part) {
             let (inputs, outputs) = (self.inputs.moved(stripe.offsets), outputs.moved([stripe.start]));
-            let rows = Rows { count: stripe.runs, first: 0, len: stripe.len, strides, is_constant };
+            let rows = Rows { count: stripe.runs, first: 0, len: stripe.len, strides, masks };
             // SAFETY: the walk is that of the inputs, and the one output is new and this task's own.
             unsafe { run_rows(kernel, &inputs, &outputs, rows) };
         }

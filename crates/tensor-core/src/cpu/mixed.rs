@@ -6,34 +6,37 @@ use std::ops::Range;
 use half::{bf16, f16};
 
 use super::tasks::{even_rows_per_task, share};
-use super::traversal::{BLOCK, Traversal, blocks};
+use super::traversal::{BLOCK, Reader, Traversal, blocks};
 use crate::formula::Comparison;
 use crate::storage::Scratch;
 use crate::{DType, Element, Result, Tensor};
 
 pub fn cast<T: Element>(x: &Tensor<T>, dtype: DType) -> Result<Box<dyn Any>> {
-    Ok(match dtype {
-        _ if dtype == T::DTYPE => Box::new(x.clone()),
-        DType::F32 => Box::new(cast_to::<T, f32>(x)?),
-        DType::F64 => Box::new(cast_to::<T, f64>(x)?),
-        DType::F16 => Box::new(cast_to::<T, f16>(x)?),
-        DType::Bf16 => Box::new(cast_to::<T, bf16>(x)?),
-        DType::I64 => Box::new(cast_to::<T, i64>(x)?),
-        DType::U8 => Box::new(cast_to::<T, u8>(x)?),
-        DType::Bool => Box::new(cast_to::<T, bool>(x)?),
-    })
+    if dtype == T::DTYPE {
+        return Ok(Box::new(x.clone()));
+    }
+    let traversal = Traversal::new(x.shape(), [x.layout()]);
+    let cast_to = match dtype {
+        DType::F32 => cast_to::<T, f32>,
+        DType::F64 => cast_to::<T, f64>,
+        DType::F16 => cast_to::<T, f16>,
+        DType::Bf16 => cast_to::<T, bf16>,
+        DType::I64 => cast_to::<T, i64>,
+        DType::U8 => cast_to::<T, u8>,
+        DType::Bool => cast_to::<T, bool>,
+    };
+    cast_to(&traversal.reader(x)?, &traversal)
 }
 
-fn cast_to<T: Element, U: Element>(x: &Tensor<T>) -> Result<Tensor<U>> {
-    let traversal = Traversal::new(x.shape(), [x.layout()]);
-    let x = traversal.reader(x)?;
-    produce(&traversal, size_of::<f64>(), &|first, out: &mut [U]| {
+fn cast_to<T: Element, U: Element>(x: &Reader<T>, traversal: &Traversal<'_>) -> Result<Box<dyn Any>> {
+    let result = produce(traversal, size_of::<f64>(), &|first, out: &mut [U]| {
         let mut scratch = scratch(out);
         for (block, is_first, out) in blocks_of(first, out) {
             let values = x.read(block, &mut scratch, is_first);
             out.iter_mut().zip(values).for_each(|(out, value)| *out = U::from_f64(value.as_f64()));
         }
-    })
+    });
+    Ok(Box::new(result?))
 }
 
 pub fn compare<T: Element>(op: Comparison, [a, b]: [&Tensor<T>; 2], shape: &[usize]) -> Result<Tensor<bool>> {
@@ -81,6 +84,7 @@ pub fn select<T: Element>(
 
 /// Makes a result by calling `write` with the position of each task's part, and that part. An element
 /// takes about as long as reading `bytes_read`.
+#[inline(never)]
 fn produce<U: Element>(
     traversal: &Traversal<'_>,
     bytes_read: usize,

@@ -8,6 +8,7 @@ mod blocks;
 mod simd;
 
 mod attention;
+mod compiled;
 mod conv;
 mod copy;
 mod fold;

@@ -3,15 +3,10 @@
 //! A job of a few microseconds gains less from a second core than it loses if its operands have to
 //! move there. So such jobs go where the last ones went, and the data stays put.
 
-use std::cell::Cell;
-
-use super::tasks::ELEMENT_WORK;
-use crate::threads::{available_threads, distance};
-
 /// Work that is worth neighbouring cores by itself: about six microseconds.
 const LARGE_WORK: usize = 320 << 10;
 /// Work that is worth the threads if its operands are in their caches already.
-pub const FOLLOWING_WORK: usize = 8192 * ELEMENT_WORK;
+pub const FOLLOWING_WORK: usize = 48 << 10;
 /// How many times [`LARGE_WORK`] it takes to repay moving the operands, at each distance.
 const PRODUCT_FACTORS: [usize; 4] = [1, 4, 9, 16];
 const PASS_FACTORS: [usize; 4] = [1, 8, 24, 48];
@@ -28,8 +23,8 @@ pub enum Load {
 }
 
 /// Where the operands of the next few jobs are likely to be.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Whereabouts {
+#[derive(Clone, Copy)]
+pub enum Whereabouts {
     Unknown,
     Spread {
         jobs: u8,
@@ -43,21 +38,9 @@ enum Whereabouts {
     },
 }
 
-thread_local!(static WHEREABOUTS: Cell<Whereabouts> = const { Cell::new(Whereabouts::Unknown) });
-
 impl Load {
-    #[inline]
-    pub fn is_worth_sharing(self) -> bool {
-        let (Self::Pass(work) | Self::Product(work)) = self;
-        if work < FOLLOWING_WORK || available_threads() == 1 {
-            return false;
-        }
-        let (is_shared, after) = self.decide(WHEREABOUTS.get(), distance());
-        WHEREABOUTS.set(after);
-        is_shared
-    }
-
-    fn decide(self, before: Whereabouts, distance: usize) -> (bool, Whereabouts) {
+    /// Whether to share this job between cores at that distance, and where its results then are.
+    pub fn decide(self, before: Whereabouts, distance: usize) -> (bool, Whereabouts) {
         use Whereabouts::{Here, Loose, Spread};
         let (work, factors) = match self {
             Self::Pass(work) => (work, PASS_FACTORS),
@@ -77,36 +60,5 @@ impl Load {
             (_, Loose { jobs: jobs @ 1.. }) if work >= following => (true, Loose { jobs: jobs - 1 }),
             _ => (false, before),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Load::{Pass, Product};
-    use super::*;
-
-    /// What becomes of each job of a step, once a few steps have run.
-    fn steady<const N: usize>(step: [Load; N], distance: usize) -> [bool; N] {
-        let mut whereabouts = Whereabouts::Unknown;
-        let mut run = |load: Load| {
-            let is_shared;
-            (is_shared, whereabouts) = load.decide(whereabouts, distance);
-            is_shared
-        };
-        (0..100).map(|_| step.map(&mut run)).last().unwrap()
-    }
-
-    #[test]
-    fn the_jobs_of_a_step_all_go_one_way() {
-        let step = |product| [Product(product), Pass(200_000), Product(300_000), Pass(1_000_000)];
-        assert_eq!(steady(step(1_600_000), 1), [true; 4]);
-        assert_eq!(steady(step(1_600_000), 4), [false; 4]);
-        assert_eq!(steady(step(6_400_000), 4), [true; 4]);
-    }
-
-    #[test]
-    fn passes_by_themselves_are_shared_at_any_distance() {
-        assert_eq!(steady([Pass(400_000), Pass(200_000)], 4), [true; 2]);
-        assert_eq!(steady([Pass(60_000)], 1), [false]);
     }
 }

@@ -1,12 +1,12 @@
-//! Runs a formula along rows of contiguous values. Its loop is all that is compiled for each formula.
+//! Runs a formula along rows of contiguous values.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use fearless_simd::prelude::*;
-
 use super::SharedPtr;
-use super::lanes::Lanes;
-use super::simd::{MAX_LANES, Scalar, Vector, copy_part, load, store};
+use super::compiled::{Compiled, Kernel};
+use super::simd::{MAX_LANES, Scalar, copy_part};
+use super::tasks::pieces;
 use crate::formula::{Evaluator, Formula};
 
 /// The most inputs, and the most outputs, that a formula has.
@@ -48,83 +48,15 @@ pub struct Rows {
     pub len: usize,
     /// How far each input moves from a row to the next.
     pub strides: [usize; BROADCAST_INPUTS],
-    /// Whether it has one value for a whole row.
-    pub is_constant: [bool; BROADCAST_INPUTS],
+    /// All ones, or zero if it has one value for a whole row. A branch on that would have each formula's
+    /// loop compiled many times.
+    pub masks: [usize; BROADCAST_INPUTS],
 }
 
 impl Rows {
     /// A part of one row, for which each input has all its values.
     pub fn span(Range { start, end }: Range<usize>) -> Self {
-        Self { count: 1, first: start, len: end, strides: [0; _], is_constant: [false; _] }
-    }
-}
-
-/// A formula, compiled to a loop.
-pub trait Kernel<T>: Sync {
-    /// A row's last vector overlaps the one before it.
-    ///
-    /// # Safety
-    /// As for [`run_rows`], with at least [`MAX_LANES`] columns: a multiple of that, if an output is an input.
-    unsafe fn run(&self, inputs: &Pointers<T>, outputs: &Pointers<T>, rows: &Rows);
-}
-
-pub struct Compiled<F, const INPUTS: usize>(pub F);
-
-impl<T: Scalar, F: Formula<INPUTS>, const INPUTS: usize> Kernel<T> for Compiled<F, INPUTS> {
-    unsafe fn run(&self, inputs: &Pointers<T>, outputs: &Pointers<T>, rows: &Rows) {
-        // SAFETY: the caller's promise.
-        vectorized!(|simd| unsafe { apply(simd, self.0, *inputs, *outputs, *rows) });
-    }
-}
-
-/// The arguments are copies, so that they stay in registers: no store can change them.
-#[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "iterators would double the time that this takes to compile")]
-unsafe fn apply<T: Scalar, S: Simd, const INPUTS: usize>(
-    simd: S,
-    formula: impl Formula<INPUTS>,
-    inputs: Pointers<T>,
-    outputs: Pointers<T>,
-    rows: Rows,
-) {
-    let broadcasts = const { INPUTS > 1 && INPUTS <= BROADCAST_INPUTS };
-    let last = rows.len.wrapping_sub(Vector::<T, S>::LEN);
-    let mut row = 0_usize;
-    loop {
-        let mut next = rows.first;
-        loop {
-            let column = if next < last { next } else { last };
-            let mut values = [Lanes::<T, S>::splat(simd, 0.0); INPUTS];
-            for i in 0..INPUTS {
-                let start =
-                    inputs.starts[i].at(if broadcasts { row.wrapping_mul(rows.strides[i]) } else { 0 });
-                // SAFETY: the caller's promise.
-                values[i] = Lanes(unsafe {
-                    if broadcasts && rows.is_constant[i] {
-                        Vector::<T, S>::splat(simd, start.read())
-                    } else {
-                        load(simd, start.wrapping_add(column))
-                    }
-                });
-            }
-            let results = formula.apply(values);
-            let results = results.as_ref();
-            assert!(inputs.count == INPUTS && outputs.count == results.len());
-            for i in 0..results.len() {
-                // SAFETY: the caller's promise.
-                unsafe {
-                    store(results[i].0, outputs.starts[i].at(row.wrapping_mul(rows.len)).wrapping_add(column))
-                };
-            }
-            next = next.wrapping_add(Vector::<T, S>::LEN);
-            if next >= rows.len {
-                break;
-            }
-        }
-        row = row.wrapping_add(1);
-        if !broadcasts || row >= rows.count {
-            return;
-        }
+        Self { count: 1, first: start, len: end, strides: [0; _], masks: [usize::MAX; _] }
     }
 }
 
@@ -133,20 +65,64 @@ unsafe fn apply<T: Scalar, S: Simd, const INPUTS: usize>(
 /// # Safety
 /// There must be a pointer for each input, and each pointer must be valid over `rows`. Only a formula
 /// of 2 to [`BROADCAST_INPUTS`] inputs may broadcast. An output may be an input if there is one row,
-/// and may overlap nothing else.
+/// and may overlap nothing else. Several rows have one output.
+#[inline]
 pub unsafe fn run_rows<T: Scalar>(
     kernel: &dyn Kernel<T>,
     inputs: &Pointers<T>,
     outputs: &Pointers<T>,
     rows: Rows,
 ) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if rows.masks.contains(&0) {
+            run_with_constants(kernel, inputs, outputs, rows)
+        } else {
+            run_with_tail(kernel, inputs, outputs, rows)
+        }
+    }
+}
+
+/// Spreads each row's constants over a vector, for a band of rows at a time.
+#[inline(never)]
+unsafe fn run_with_constants<T: Scalar>(
+    kernel: &dyn Kernel<T>,
+    inputs: &Pointers<T>,
+    outputs: &Pointers<T>,
+    rows: Rows,
+) {
+    const BAND: usize = 32;
+    let mut vectors = [[const { MaybeUninit::<[T; MAX_LANES]>::uninit() }; BAND]; BROADCAST_INPUTS];
+    for band in pieces(0..rows.count, BAND) {
+        let (mut inputs, mut part) = (
+            inputs.moved(rows.strides.map(|stride| band.start * stride)),
+            Rows { count: band.len(), ..rows },
+        );
+        for (i, vectors) in
+            vectors.iter_mut().enumerate().take(inputs.count).filter(|&(i, _)| rows.masks[i] == 0)
+        {
+            for (row, vector) in vectors[..band.len()].iter_mut().enumerate() {
+                // SAFETY: the caller's promise.
+                vector.write([unsafe { inputs.starts[i].at(row * rows.strides[i]).read() }; MAX_LANES]);
+            }
+            (inputs.starts[i], part.strides[i]) = (SharedPtr(vectors.as_mut_ptr().cast()), MAX_LANES);
+        }
+        // SAFETY: the caller's promise, for this band.
+        unsafe { run_with_tail(kernel, &inputs, &outputs.moved([band.start * rows.len]), part) };
+    }
+}
+
+/// A single row's tail is padded to a whole vector.
+unsafe fn run_with_tail<T: Scalar>(
+    kernel: &dyn Kernel<T>,
+    inputs: &Pointers<T>,
+    outputs: &Pointers<T>,
+    rows: Rows,
+) {
+    let tail = if rows.count > 1 { 0 } else { (rows.len - rows.first) % MAX_LANES };
+    let body = rows.len - tail;
     // SAFETY: the caller's promise, and `tail` is less than a vector.
     unsafe {
-        if rows.count > 1 {
-            return kernel.run(inputs, outputs, &rows);
-        }
-        let tail = (rows.len - rows.first) % MAX_LANES;
-        let body = rows.len - tail;
         if body > rows.first {
             kernel.run(inputs, outputs, &Rows { len: body, ..rows });
         }
@@ -154,17 +130,11 @@ pub unsafe fn run_rows<T: Scalar>(
             // A half is an ordinary argument to every function.
             let mut vectors = [[T::from_f64(0.5); MAX_LANES]; MAX_OPERANDS];
             let starts = vectors.each_mut().map(|vector| SharedPtr(vector.as_mut_ptr()));
-            for (i, (input, padded)) in inputs.starts[..inputs.count].iter().zip(starts).enumerate() {
-                match rows.is_constant.get(i) {
-                    Some(true) => padded.0.cast::<[T; MAX_LANES]>().write([input.0.read(); _]),
-                    _ => copy_part(input.at(body), padded.0, tail),
-                }
-            }
-            kernel.run(
-                &Pointers { starts, ..*inputs },
-                &Pointers { starts, ..*outputs },
-                &Rows::span(0..MAX_LANES),
-            );
+            let offset = |i: usize| rows.masks.get(i).map_or(body, |mask| body & mask);
+            (0..inputs.count).for_each(|i| copy_part(inputs.starts[i].at(offset(i)), starts[i].0, tail));
+            let (padded_inputs, padded_outputs) =
+                (Pointers { starts, ..*inputs }, Pointers { starts, ..*outputs });
+            kernel.run(&padded_inputs, &padded_outputs, &Rows::span(0..MAX_LANES));
             (0..outputs.count).for_each(|i| copy_part(starts[i].0, outputs.starts[i].at(body), tail));
         }
     }

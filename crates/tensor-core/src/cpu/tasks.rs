@@ -1,9 +1,10 @@
-//! How kernels cut their work into tasks.
+//! How kernels cut their work into tasks, and hand them out.
 
+use std::cell::Cell;
 use std::ops::Range;
 
-use super::sharing::{FOLLOWING_WORK, Load};
-use crate::threads::parallel_each;
+use super::sharing::{FOLLOWING_WORK, Load, Whereabouts};
+use crate::threads::{available_threads, distance, run_each};
 
 /// About how many elements make a memory-bound task.
 pub const TASK_ELEMENTS: usize = 16 << 10;
@@ -33,6 +34,19 @@ pub fn even_rows_per_task(rows: usize, row_len: usize) -> usize {
     rows.div_ceil(tasks).max(1)
 }
 
+/// Whether a job should go to the threads. The answer is taken to be acted on.
+#[inline]
+pub fn is_worth_sharing(load: Load) -> bool {
+    thread_local!(static WHEREABOUTS: Cell<Whereabouts> = const { Cell::new(Whereabouts::Unknown) });
+    let (Load::Pass(work) | Load::Product(work)) = load;
+    if work < FOLLOWING_WORK || available_threads() == 1 {
+        return false;
+    }
+    let (is_shared, after) = load.decide(WHEREABOUTS.get(), distance());
+    WHEREABOUTS.set(after);
+    is_shared
+}
+
 /// Runs tasks that together make a pass over `elements`, on the threads if that is worth it.
 pub fn share<I: Send>(elements: usize, items: impl IntoIterator<Item = I>, task: impl Fn(I) + Sync) {
     share_load(Load::Pass(elements.saturating_mul(ELEMENT_WORK)), items, task);
@@ -40,16 +54,5 @@ pub fn share<I: Send>(elements: usize, items: impl IntoIterator<Item = I>, task:
 
 /// [`share`] for any kind of work.
 pub fn share_load<I: Send>(load: Load, items: impl IntoIterator<Item = I>, task: impl Fn(I) + Sync) {
-    /// One copy of the task serves both ways, which keeps the build short.
-    #[inline(never)]
-    fn run<I>(task: &impl Fn(I), item: I) {
-        task(item);
-    }
-
-    if load.is_worth_sharing() {
-        return parallel_each(items, move |item| run(&task, item));
-    }
-    for item in items {
-        run(&task, item);
-    }
+    run_each(is_worth_sharing(load), items, task);
 }

@@ -150,7 +150,7 @@ impl<T: Element> Reader<T> {
 
     /// The values at `positions`. A task passes the same scratch space for each of its blocks, and
     /// says which is the first.
-    #[inline]
+    #[inline(never)]
     pub fn read<'a>(&'a self, positions: Range<usize>, scratch: &'a mut [T], is_first: bool) -> &'a [T] {
         let (storage, offset, len) = (self.tensor.storage(), self.tensor.layout().offset, positions.len());
         match &self.source {
@@ -167,7 +167,6 @@ impl<T: Element> Reader<T> {
     }
 }
 
-#[inline(never)]
 fn read_along<'a, T: Element>(
     walk: &Walk<1>,
     storage: &'a [T],
@@ -179,15 +178,9 @@ fn read_along<'a, T: Element>(
         let [start] = walk.offsets_at(first);
         return &storage[start..][..positions.len()];
     }
-    vectorized!(|_| walk.for_each_run(
-        positions,
-        #[inline(always)]
-        |part, [start]| read_run(
-            &storage[start..],
-            stride,
-            &mut scratch[part.start - first..part.end - first]
-        )
-    ));
+    walk.for_each_run(positions, |part, [start]| {
+        read_run(&storage[start..], stride, &mut scratch[part.start - first..part.end - first]);
+    });
     scratch
 }
 

@@ -1,8 +1,10 @@
 //! A tensor whose element type is known only at run time.
 
+use std::any::Any;
+
 use half::{bf16, f16};
 
-use crate::{DType, Element, Float, Result, Tensor, ensure};
+use crate::{DType, Element, Float, Result, Tensor, ensure, or_panic};
 
 /// A tensor of any element type, as a file holds it.
 ///
@@ -84,16 +86,23 @@ impl AnyTensor {
         with_tensor!(self, tensor => Self::converted(tensor, dtype))
     }
 
+    #[track_caller]
     fn converted<T: Element>(tensor: &Tensor<T>, dtype: DType) -> Self {
-        match dtype {
-            DType::F32 => Self::F32(tensor.cast()),
-            DType::F64 => Self::F64(tensor.cast()),
-            DType::F16 => Self::F16(tensor.cast()),
-            DType::Bf16 => Self::Bf16(tensor.cast()),
-            DType::I64 => Self::I64(tensor.cast()),
-            DType::U8 => Self::U8(tensor.cast()),
-            DType::Bool => Self::Bool(tensor.cast()),
-        }
+        Self::unboxed(or_panic(T::movement().cast(tensor, dtype)), dtype)
+    }
+
+    /// Not generic, so that it is not compiled for each pair of types.
+    fn unboxed(tensor: Box<dyn Any>, dtype: DType) -> Self {
+        let any = match dtype {
+            DType::F32 => tensor.downcast().map(|tensor| Self::F32(*tensor)),
+            DType::F64 => tensor.downcast().map(|tensor| Self::F64(*tensor)),
+            DType::F16 => tensor.downcast().map(|tensor| Self::F16(*tensor)),
+            DType::Bf16 => tensor.downcast().map(|tensor| Self::Bf16(*tensor)),
+            DType::I64 => tensor.downcast().map(|tensor| Self::I64(*tensor)),
+            DType::U8 => tensor.downcast().map(|tensor| Self::U8(*tensor)),
+            DType::Bool => tensor.downcast().map(|tensor| Self::Bool(*tensor)),
+        };
+        any.expect("the kernel returns the type asked for")
     }
 }
 

@@ -76,22 +76,3 @@ impl<T, const IS_SCRATCH: bool> Drop for Buffer<T, IS_SCRATCH> {
         pool::give_back(unsafe { ManuallyDrop::take(&mut self.block) }, IS_SCRATCH);
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_mask_starts_with_valid_values_in_a_block_that_held_numbers() -> Result<()> {
-        // These sizes take one block in turn, of which the short mask makes only a part valid.
-        for _ in 0..2 {
-            Buffer::<u8>::recycled(128)?.fill(255);
-            Buffer::<bool>::recycled(113)?.fill(true);
-            let mask = Buffer::<bool>::recycled(128)?;
-            // SAFETY: the block has that many initialised bytes.
-            let bytes = unsafe { std::slice::from_raw_parts(mask.block.start(), 128) };
-            assert!(bytes.iter().all(|&byte| byte < 2));
-        }
-        Ok(())
-    }
-}

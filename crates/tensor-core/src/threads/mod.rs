@@ -7,12 +7,10 @@
 mod distance;
 mod team;
 
-use std::mem::ManuallyDrop;
+use std::mem::MaybeUninit;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
-
-use smallvec::SmallVec;
 
 pub(crate) use distance::distance;
 use team::MAX_THREADS;
@@ -51,13 +49,13 @@ pub(crate) fn available_threads() -> usize {
 /// in the cache that last held it. A panic in a task reaches the caller. Tasks should not rely on
 /// thread-local state, such as the random generator.
 pub fn parallel_for(tasks: usize, task: impl Fn(usize) + Sync) {
-    run_all(tasks, &task);
+    run_all(true, tasks, &task);
 }
 
 /// Not generic, so that a task is compiled once and not again for the loop that runs it alone.
 #[inline(never)]
-fn run_all(tasks: usize, task: &(dyn Fn(usize) + Sync)) {
-    match if tasks > 1 { available_threads().min(tasks) } else { 1 } {
+fn run_all(is_shared: bool, tasks: usize, task: &(dyn Fn(usize) + Sync)) {
+    match if is_shared && tasks > 1 { available_threads().min(tasks) } else { 1 } {
         1 => (0..tasks).for_each(task),
         threads => team::run(tasks, threads, task),
     }
@@ -65,15 +63,34 @@ fn run_all(tasks: usize, task: &(dyn Fn(usize) + Sync)) {
 
 /// [`parallel_for`] over items that carry exclusive borrows, such as `chunks_mut` yields.
 pub(crate) fn parallel_each<I: Send>(items: impl IntoIterator<Item = I>, task: impl Fn(I) + Sync) {
-    struct Slot<I>(ManuallyDrop<I>);
+    run_each(true, items, task);
+}
+
+/// [`parallel_each`] if `is_shared`, and else the same on this thread.
+pub(crate) fn run_each<I: Send>(
+    is_shared: bool,
+    items: impl IntoIterator<Item = I>,
+    task: impl Fn(I) + Sync,
+) {
+    struct Slot<I>(MaybeUninit<I>);
     // SAFETY: a slot is only moved out of, by one thread.
     unsafe impl<I: Send> Sync for Slot<I> {}
 
-    let mut slots = SmallVec::<[_; 2]>::new();
+    // A `SmallVec` for each type of item would be a twentieth of this crate's build.
+    let (mut first, mut later, mut count) = ([const { Slot(MaybeUninit::uninit()) }; 2], Vec::new(), 0);
     for item in items {
-        slots.push(Slot(ManuallyDrop::new(item)));
+        let slot = Slot(MaybeUninit::new(item));
+        if count < first.len() {
+            first[count] = slot
+        } else {
+            later.push(slot)
+        }
+        count += 1;
     }
-    let slots = slots.as_slice();
-    // SAFETY: each task runs at most once, and a slot never drops its item.
-    parallel_for(slots.len(), move |index| task(unsafe { std::ptr::read(&*slots[index].0) }));
+    let later = later.as_slice();
+    run_all(is_shared, count, &move |index| {
+        let slot = if index < first.len() { &first[index] } else { &later[index - first.len()] };
+        // SAFETY: this slot was filled, each task runs at most once, and a slot never drops its item.
+        task(unsafe { slot.0.assume_init_read() });
+    });
 }

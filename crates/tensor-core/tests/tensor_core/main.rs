@@ -10,5 +10,6 @@ mod precision;
 mod printing;
 mod process;
 mod random;
+mod sharing;
 mod threads;
 mod values;

@@ -113,6 +113,8 @@ unsafe fn tile<T: Scalar, S: Simd, const FEW: usize, const MANY: usize>(
             }
         }
         for position in body..len {
+            // Less than a vector is left, so vectorising this would only lengthen the build.
+            std::hint::black_box(());
             for i in 0..FEW {
                 for j in 0..MANY {
                     dots[i][j] +=

@@ -21,7 +21,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::sharing::Load;
 use super::simd::Scalar;
-use super::tasks::ELEMENT_WORK;
+use super::tasks::{ELEMENT_WORK, is_worth_sharing};
 use crate::threads::{available_threads, parallel_each};
 
 /// The fewest multiply-adds in a task.
@@ -88,7 +88,7 @@ pub fn multiply<T: Scalar>(a: Matrix<'_, T>, b: Matrix<'_, T>, addend: Addend<'_
     let threads = if work < 2 * TASK_WORK { 1 } else { available_threads().min(work / TASK_WORK) };
     // A thread of a thin product reads little but its own part of the larger operand.
     let load = if matches!(kernel, Kernel::Dots { .. }) { Load::Pass(work) } else { Load::Product(work) };
-    if threads < 2 || !load.is_worth_sharing() {
+    if threads < 2 || !is_worth_sharing(load) {
         return product.run(kernel);
     }
     parallel_each(product.split(threads, kernel.column_unit::<T>()), move |part| part.run(kernel));

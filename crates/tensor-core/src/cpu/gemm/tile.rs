@@ -121,7 +121,7 @@ unsafe fn strip<T: Scalar, S: Simd, const HEIGHT: usize>(
     out: &MatrixMut<'_, T>,
     row: usize,
 ) {
-    let (lanes, vectors) = (Vector::<T, S>::LEN, const { vectors::<T, S>() });
+    let (lanes, width) = (Vector::<T, S>::LEN, Vector::<T, S>::LEN * vectors::<T, S>());
     // Seeing that the rows are evenly spaced, the compiler would step from each to the next: a chain of
     // additions that keeps the loads from running ahead.
     let rows: [_; HEIGHT] = black_box(std::array::from_fn(|i| a.at(i, 0)));
@@ -131,13 +131,13 @@ unsafe fn strip<T: Scalar, S: Simd, const HEIGHT: usize>(
         if a.columns * size_of::<T>() >= 512 {
             let next_strip = (HEIGHT * a.row_stride).wrapping_add((2 * column).wrapping_mul(a.column_stride));
             for i in 0..HEIGHT {
-                prefetch(out.at(row + i, column + lanes * vectors - 1));
+                prefetch(out.at(row + i, column + width - 1));
                 prefetch(rows[i].wrapping_add(next_strip));
             }
         }
         let corner = [row, column];
         // One row needs more vectors to keep the arithmetic units busy, which panels side by side allow.
-        if HEIGHT == 1 && b.panel_stride == lanes * vectors && out.columns - column >= 8 * lanes {
+        if const { HEIGHT == 1 } && b.panel_stride == width && out.columns - column >= 8 * lanes {
             // SAFETY: the caller's promise, for these panels.
             unsafe { write(simd, sums::<T, S, HEIGHT, 8>(simd, (rows, a), b), finish, out, corner) };
             (column, b.start) = (column + 8 * lanes, b.start.wrapping_add(8 * lanes));
@@ -146,17 +146,17 @@ unsafe fn strip<T: Scalar, S: Simd, const HEIGHT: usize>(
         // SAFETY: the caller's promise. Each tile is as many vectors wide as its panel.
         unsafe {
             match (out.columns - column).div_ceil(lanes) {
-                4.. if vectors == 4 => {
+                4.. if const { vectors::<T, S>() == 4 } => {
                     write(simd, sums::<T, S, HEIGHT, 4>(simd, (rows, a), b), finish, out, corner)
                 }
-                3 if vectors == 4 => {
+                3 if const { vectors::<T, S>() == 4 } => {
                     write(simd, sums::<T, S, HEIGHT, 3>(simd, (rows, a), b), finish, out, corner)
                 }
                 2.. => write(simd, sums::<T, S, HEIGHT, 2>(simd, (rows, a), b), finish, out, corner),
                 _ => write(simd, sums::<T, S, HEIGHT, 1>(simd, (rows, a), b), finish, out, corner),
             }
         }
-        column += lanes * vectors;
+        column += width;
         b.start = b.start.wrapping_add(b.panel_stride);
     }
 }
