@@ -78,32 +78,13 @@ impl Fold {
     /// Folds each of `rows` about its centre.
     #[inline(never)]
     pub(super) fn rows<'a, T: Scalar>(self, rows: impl Iterator<Item = (&'a [T], T)>, out: &mut [T]) {
-        vectorized!(|_| for_fold!(
-            self,
-            |term, join| for (out, (values, centre)) in out.iter_mut().zip(rows) {
-                let (term, mut lanes, mut rest) =
-                    (|value| term(value, centre), Block([self.identity(); LANES]), values);
-                if values.len() > STREAM {
-                    let (steps, len) = (values.as_chunks::<STEP>().0, values.len() / (STREAMS * STEP));
-                    let mut streams = [lanes; STREAMS];
-                    for turn in 0..len * STREAMS {
-                        let (number, position) = (turn % STREAMS, turn / STREAMS);
-                        streams[number] = take_step(
-                            streams[number],
-                            &steps[number * len + position],
-                            AHEAD / STREAMS,
-                            term,
-                            join,
-                        );
-                    }
-                    for stream in streams {
-                        lanes = lanes.zip(stream, join);
-                    }
-                    rest = &values[len * STREAMS * STEP..];
-                }
-                *out = finish_row(lanes, rest, term, join);
-            }
-        ));
+        vectorized!(|_| for (out, (values, centre)) in out.iter_mut().zip(rows) {
+            *out = for_fold!(self, |term, join| {
+                let (term, start) = (|value| term(value, centre), Block([self.identity(); LANES]));
+                let (lanes, rest) = take_streams(start, values, term, join);
+                finish_row(lanes, rest, term, join)
+            });
+        });
     }
 
     /// Folds the first `out.len()` columns of rows that are `stride` apart.
@@ -125,6 +106,30 @@ impl Fold {
             });
         });
     }
+}
+
+/// Takes most of a long row into `lanes`, which hold nothing yet, and returns the rest with them.
+#[inline(always)]
+fn take_streams<T: Scalar>(
+    mut lanes: Block<T, LANES>,
+    values: &[T],
+    term: impl Fn(T) -> T + Copy,
+    join: impl Fn(T, T) -> T + Copy,
+) -> (Block<T, LANES>, &[T]) {
+    if values.len() <= STREAM {
+        return (lanes, values);
+    }
+    let (steps, len) = (values.as_chunks::<STEP>().0, values.len() / (STREAMS * STEP));
+    let mut streams = [lanes; STREAMS];
+    for turn in 0..len * STREAMS {
+        let (number, position) = (turn % STREAMS, turn / STREAMS);
+        let step = &steps[number * len + position];
+        streams[number] = take_step(streams[number], step, AHEAD / STREAMS, term, join);
+    }
+    for stream in streams {
+        lanes = lanes.zip(stream, join);
+    }
+    (lanes, &values[len * STREAMS * STEP..])
 }
 
 /// Takes `values` into `lanes`, and folds those to one value.

@@ -26,9 +26,11 @@ pub enum Load {
 #[derive(Clone, Copy)]
 pub enum Whereabouts {
     Unknown,
+    /// In all the threads' caches.
     Spread {
         jobs: u8,
     },
+    /// In this thread's cache.
     Here {
         jobs: u8,
     },

@@ -94,13 +94,12 @@ unsafe fn run_with_constants<T: Scalar>(
     const BAND: usize = 32;
     let mut vectors = [[const { MaybeUninit::<[T; MAX_LANES]>::uninit() }; BAND]; BROADCAST_INPUTS];
     for band in pieces(0..rows.count, BAND) {
-        let (mut inputs, mut part) = (
-            inputs.moved(rows.strides.map(|stride| band.start * stride)),
-            Rows { count: band.len(), ..rows },
-        );
-        for (i, vectors) in
-            vectors.iter_mut().enumerate().take(inputs.count).filter(|&(i, _)| rows.masks[i] == 0)
-        {
+        let mut inputs = inputs.moved(rows.strides.map(|stride| band.start * stride));
+        let mut part = Rows { count: band.len(), ..rows };
+        for (i, vectors) in vectors[..inputs.count].iter_mut().enumerate() {
+            if rows.masks[i] != 0 {
+                continue;
+            }
             for (row, vector) in vectors[..band.len()].iter_mut().enumerate() {
                 // SAFETY: the caller's promise.
                 vector.write([unsafe { inputs.starts[i].at(row * rows.strides[i]).read() }; MAX_LANES]);

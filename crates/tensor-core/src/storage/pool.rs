@@ -39,7 +39,7 @@ pub fn memory_stats() -> MemoryStats {
     MemoryStats { system_allocations: pool.allocations, reserved_bytes: pool.lent + pool.idle.bytes }
 }
 
-/// Returns idle tensor memory to the system. Other threads keep up to 4 MiB each.
+/// Returns idle tensor memory to the system. Other threads keep up to 4 MiB each, and the pool 2 MiB.
 pub fn empty_cache() {
     drop(LOCAL.try_with(RefCell::take));
     shared().idle = Shelves::new();

@@ -1,6 +1,9 @@
 //! Holds the vector functions to the bounds that `src/cpu/math` states, and each element-wise
 //! function to the C library's special values.
 
+use std::f64::consts::FRAC_2_SQRT_PI;
+
+use tensor_core::formula::Unary;
 use tensor_core::{Element, Float, Generator, Tensor};
 
 type Reference = fn(f64) -> f64;
@@ -70,6 +73,20 @@ bounds! {
     atan: f64::atan, |_| 4.0;
     erf: libm::erf, |_| 4.0;
     erfc: libm::erfc, |x| 6.0 + x.clamp(0.0, 30.0).powi(2);
+}
+
+/// The Gaussian shows in the slope of `erf`, whose factor is rounded, and rounds once more.
+#[test]
+fn gaussian() {
+    fn check<T: Float>() {
+        assert_bound::<T>(
+            |x| Tensor::ones(x.shape()).unary_gradient(Unary::Erf, x).unwrap(),
+            |x| FRAC_2_SQRT_PI * (-x * x).exp(),
+            |x| 4.0 + x.clamp(-30.0, 30.0).powi(2),
+        );
+    }
+    check::<f32>();
+    check::<f64>();
 }
 
 #[test]

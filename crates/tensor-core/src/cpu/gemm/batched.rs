@@ -93,19 +93,17 @@ fn single<T: Scalar>(a: Matrix<'_, T>, b: Matrix<'_, T>, addend: Addend<'_, T>, 
 /// of a few inputs sums over a weight whose rows are spread over them.
 fn parts_of_sum<T: Scalar>(a: &Matrix<'_, T>, b: &Matrix<'_, T>) -> usize {
     const PARTS_BYTES: usize = 1 << 20;
+    const LONG: usize = 16 << 10;
     let (size, depth) = (a.rows * b.columns, a.columns);
-    if a.rows <= 8
-        && depth >= 128
-        && b.column_stride == 1
-        && (256..=16 << 10).contains(&b.columns)
-        && depth < 1 << 14
-    {
+    let is_over_weight =
+        b.column_stride == 1 && (128..LONG).contains(&depth) && (256..=LONG).contains(&b.columns);
+    if a.rows <= 8 && is_over_weight {
         return 1 << (depth / 128).clamp(2, 16).ilog2();
     }
     let is_over_batch = a.row_stride == 1 && b.column_stride == 1 && depth >= 128;
     let is_small =
         size <= depth.saturating_mul(a.rows + b.columns) / 2 && depth * (a.rows + b.columns) >= 8192;
-    if !(is_small && (is_over_batch || depth >= 1 << 14)) {
+    if !(is_small && (is_over_batch || depth >= LONG)) {
         return 1;
     }
     1 << (depth / 256).clamp(2, 16).min(PARTS_BYTES / (size * size_of::<T>())).max(1).ilog2()
