@@ -1,4 +1,4 @@
-//! Layer, RMS, group and batch normalisation: each is a view of its input as a matrix, and one kernel.
+//! Layer, RMS, group and batch normalisation: each is a view of its input, and one kernel.
 
 use tensor_core::formula::{Binary, Unary};
 use tensor_core::fused::{Norm, NormKind};
@@ -15,6 +15,9 @@ pub struct BatchStatistics<T: Float = f32> {
     /// The unbiased variance.
     pub variance: Tensor<T>,
 }
+
+/// Planes of fewer values would fill no vectors.
+const MIN_PLANE: usize = 32;
 
 type Affine<'a, T> = [Option<&'a Variable<T>>; 2];
 
@@ -124,6 +127,18 @@ impl<T: Float> Variable<T> {
         if self.rank() == 2 {
             return self.normalize("batch_norm", kind, given, affine, eps);
         }
+        let (shape, plane) = (self.shape(), self.shape()[2..].iter().product());
+        if plane >= MIN_PLANE && self.tensor().strides().last() == Some(&1) && self.tensor().strides()[1] > 1
+        {
+            let (planes, norm) = self.reshape([shape[0], shape[1], plane])?.normalize(
+                "batch_norm",
+                kind,
+                given,
+                affine,
+                eps,
+            )?;
+            return Ok((planes.reshape(shape)?, norm));
+        }
         // Convolutions leave the channels innermost, so for their results this copies nothing.
         let last = self.rank() as isize - 1;
         let channels_last = self.permute([0].into_iter().chain(2..=last).chain([1]).collect::<Vec<_>>())?;
@@ -167,6 +182,11 @@ fn composed_gradients<T: Float>(
     x: &Variable<T>,
     weight: Option<&Variable<T>>,
 ) -> Result<[Variable<T>; 3]> {
+    if let &[samples, channels, plane] = x.shape() {
+        let (grad, x) = (grad.t()?.as_rows()?, x.t()?.as_rows()?);
+        let [x_grad, weight_grad, bias_grad] = composed_gradients(kind, eps, saved, &grad, &x, weight)?;
+        return Ok([x_grad.reshape([samples, plane, channels])?.t()?, weight_grad, bias_grad]);
+    }
     let mean = |values: &Variable<T>| values.mean_keepdim(if kind == NormKind::Batch { 0 } else { 1 });
     let centre = |values: &Variable<T>| {
         if kind == NormKind::Rms { Ok(values.clone()) } else { values.try_sub(&mean(values)?) }

@@ -3,6 +3,8 @@
 use crate::{Float, Result, Tensor, ensure};
 
 /// How a matrix is normalised. Its weight and bias have one value for each column, or for each channel.
+///
+/// `Batch` and `Given` also take `[rows, columns, plane]`, where a plane of values stands for each one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NormKind {
     /// Each row by its mean and variance.
@@ -23,6 +25,10 @@ pub enum NormKind {
 }
 
 impl NormKind {
+    fn takes_rank(self, rank: usize) -> bool {
+        rank == 2 || (rank == 3 && matches!(self, Self::Batch | Self::Given))
+    }
+
     /// How many weights a matrix of this many `columns` takes.
     fn weights(self, columns: usize) -> Result<usize> {
         let Self::Group { groups, channels } = self else { return Ok(columns) };
@@ -60,7 +66,7 @@ impl<T: Float> Norm<T> {
             InvalidParameter,
             "eps must be finite and at least 0, got {eps}"
         );
-        ensure!(x.rank() == 2, Shape, "expected a matrix, got shape {:?}", x.shape());
+        ensure!(kind.takes_rank(x.rank()), Shape, "expected a matrix, got shape {:?}", x.shape());
         ensure!(given.is_some() == (kind == NormKind::Given), InvalidParameter, "only `Given` takes moments");
         let len = kind.weights(x.shape()[1])?;
         let [mean, variance] = match (given, kind) {
@@ -87,7 +93,7 @@ impl<T: Float> Norm<T> {
         grad.check_same_shape("norm", x)?;
         let moments_dim = usize::from(matches!(self.kind, NormKind::Batch | NormKind::Given));
         ensure!(
-            x.rank() == 2 && x.shape()[moments_dim] == self.mean.numel(),
+            self.kind.takes_rank(x.rank()) && x.shape()[moments_dim] == self.mean.numel(),
             Shape,
             "norm: shape {:?} is not the one that was normalised",
             x.shape()

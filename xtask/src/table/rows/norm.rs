@@ -22,6 +22,10 @@ pub fn rows() -> Vec<Row> {
             => x.batch_norm(None, None, 0.01)?.0,
             "F.batch_norm(x, None, None, training=True, eps=0.01)")
         .refuses_empty(),
+        op!("batch_norm of large planes", (x: real("b266"), w: real("2"), bias: real("2"))
+            => x.batch_norm(Some(w), Some(bias), 0.01)?.0,
+            "F.batch_norm(x, None, None, w, bias, True, eps=0.01)")
+        .refuses_empty(),
         op!("batch_norm_with", (x: real("bnm"), mean: constant("n", -1.0..1.0), var: constant("n", 0.5..2.0),
             w: real("n"), bias: real("n"))
             => x.batch_norm_with(&mean.value(), &var.value(), Some(w), Some(bias), 0.01),

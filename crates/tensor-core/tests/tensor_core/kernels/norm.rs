@@ -1,4 +1,5 @@
 use proptest::sample::select;
+use proptest::strategy::Strategy;
 use tensor_core::fused::{Norm, NormKind};
 use tensor_core::{Float, Result, Tensor};
 
@@ -75,6 +76,35 @@ fn groups_of_channels() {
         Ok(())
     }
     holds(40, ([1..12_usize, 1..4_usize], 1..6_usize, around(&[2, 16, 700])), [check::<f32>, check::<f64>]);
+}
+
+/// The tests beside this one hold the columns to their reference.
+#[test]
+fn planes_are_normalised_as_columns_are() {
+    fn check<T: Float>(draw: &mut Draw, shape @ [samples, channels, plane]: [usize; 3]) -> Result<()> {
+        let (x, grad) = (draw.reals::<T>(&shape)?.0, draw.reals::<T>(&shape)?.0);
+        let [weight, bias, mean] = [(); 3].map(|()| draw.reals::<T>(&[channels]).unwrap().0);
+        let variance = draw.integers::<T>(&[channels], 4)?.0;
+        let (kind, given) = if draw.one_in(2) {
+            (NormKind::Batch, None)
+        } else {
+            (NormKind::Given, Some([&mean, &variance]))
+        };
+        let run = |x: &Tensor<T>, grad: &Tensor<T>| {
+            let (y, norm) = Norm::forward(kind, EPS, x, given, [Some(&weight), Some(&bias)])?;
+            let [x_grad, weight_grad, bias_grad] = norm.gradients(grad, x, Some(&weight))?;
+            let count = (samples * plane) as f64;
+            Result::<_>::Ok([y, x_grad, weight_grad / count, bias_grad / count, norm.variance().clone()])
+        };
+        let as_columns = |x: &Tensor<T>| if x.rank() == 3 { x.t()?.as_rows() } else { Ok(x.clone()) };
+        let tolerance = 1024.0 * T::epsilon().as_f64();
+        for (found, expected) in run(&x, &grad)?.iter().zip(run(&as_columns(&x)?, &as_columns(&grad)?)?) {
+            assert!(as_columns(found)?.allclose(&expected, tolerance, tolerance)?);
+        }
+        Ok(())
+    }
+    let shapes = (1..9_usize, 1..40_usize, around(&[2, 32, 300]));
+    holds(30, shapes.prop_map(Into::into), [check::<f32>, check::<f64>]);
 }
 
 #[test]
