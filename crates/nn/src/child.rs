@@ -1,6 +1,7 @@
 //! A handle to a layer inside a model.
 
-use crate::visitor::{Children, Member};
+use crate::members::{Member, Members};
+use crate::visitor::Children;
 use crate::{Float, Layer, Outline, Parameters, Visitor};
 
 /// A layer inside a model, whatever its type. See [`named_children`](Parameters::named_children).
@@ -9,7 +10,7 @@ use crate::{Float, Layer, Outline, Parameters, Visitor};
 #[derive(Clone, Debug)]
 pub struct Child<T: Float = f32> {
     outline: Outline,
-    members: Vec<(String, Member<T>)>,
+    members: Members<T>,
 }
 
 impl<T: Float> Child<T> {
@@ -26,7 +27,7 @@ impl<T: Float> Layer for Child<T> {
 
 impl<T: Float> Parameters<T> for Child<T> {
     fn visit(&self, visitor: &mut Visitor<T>) {
-        for (name, member) in &self.members {
+        for (name, member) in &self.members.0 {
             match member {
                 Member::Parameter(parameter) => visitor.field(name, parameter),
                 Member::Buffer(buffer) => visitor.buffer(name, buffer),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::marker::PhantomData;
 
-use crate::visitor::Member;
+use crate::members::Member;
 use crate::{Device, Float, IntBuffer, Layer, Mode, Outline, Parameters, Variable, Visitor};
 
 /// A type that a struct which derives [`Parameters`] can hold. `V` is a [`Visitor`] or an [`Outline`].

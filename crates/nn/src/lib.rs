@@ -47,6 +47,7 @@ mod int_buffer;
 mod layer;
 mod layers;
 pub mod loss;
+mod members;
 mod mode;
 mod module;
 mod outline;

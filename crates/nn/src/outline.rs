@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use crate::visitor::{Children, Member, join};
+use crate::members::{Member, Members};
+use crate::visitor::{Children, enter};
 use crate::{Field, Float, Mode, Parameters, Variable, Visitor};
 
 /// A layer's label, modes and parameter counts, and the outlines of the layers inside it.
@@ -34,16 +35,19 @@ struct Size {
 impl Outline {
     /// The outline of a layer that implements [`Parameters`] by hand, from its `visit`.
     pub fn of<T: Float>(layer: &impl Parameters<T>, label: impl Display) -> Self {
-        let mut outline = Self::new(layer, label);
-        for (name, member) in Visitor::collect(layer, Children::AsOutlines) {
+        Self::new(layer, label).with_members(Visitor::collect(layer, Children::AsOutlines))
+    }
+
+    fn with_members<T: Float>(mut self, members: Members<T>) -> Self {
+        for (name, member) in members.0 {
             match member {
-                Member::Parameter(parameter) => outline.add_parameter(&parameter),
-                Member::Mode(mode) => outline.modes.push(mode),
-                Member::Outline(child) => outline.children.push((name, child)),
+                Member::Parameter(parameter) => self.add_parameter(&parameter),
+                Member::Mode(mode) => self.modes.push(mode),
+                Member::Outline(child) => self.children.push((name, child)),
                 Member::Buffer(_) | Member::IntBuffer(_) | Member::Child(_) => {}
             }
         }
-        outline
+        self
     }
 
     /// An outline with nothing in it yet. The derive calls this.
@@ -56,10 +60,13 @@ impl Outline {
     /// Adds what a field holds. The derive calls this.
     #[doc(hidden)]
     pub fn field(&mut self, name: impl Display, field: &impl Field<Self>) {
-        let inner = join(&self.path, &name.to_string());
-        let outer = std::mem::replace(&mut self.path, inner);
+        let outer = enter(&mut self.path, &name);
         field.accept(self);
         self.path = outer;
+    }
+
+    pub(crate) fn into_id(self) -> LayerId {
+        self.id
     }
 
     pub(crate) fn add_parameter<T: Float>(&mut self, parameter: &Variable<T>) {

@@ -1,14 +1,12 @@
 //! What can be done with a model's parameters and buffers.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use tensor_core::or_panic;
 
 use crate::checkpoint::{Plan, gather};
-use crate::freezing::{set_frozen, set_frozen_named};
 use crate::options::check_fraction;
-use crate::visitor::{Children, Member};
+use crate::visitor::Children;
 use crate::{
     Child, Device, Float, IntBuffer, Layer, LoadOptions, LoadReport, Result, StateDict, Variable, Visitor,
 };
@@ -52,42 +50,27 @@ pub trait Parameters<T: Float = f32>: Layer {
 
     /// Every parameter once, frozen ones included: what an optimizer takes.
     fn parameters(&self) -> Vec<Variable<T>> {
-        self.named_parameters().into_iter().map(|(_, parameter)| parameter).collect()
+        Visitor::deep(self).parameters()
     }
 
     /// [`parameters`](Self::parameters), with their names.
     fn named_parameters(&self) -> Vec<(String, Variable<T>)> {
-        distinct(Visitor::deep(self).into_iter().filter_map(|(name, member)| match member {
-            Member::Parameter(parameter) => Some((name, parameter)),
-            _ => None,
-        }))
+        Visitor::deep(self).named_parameters()
     }
 
     /// The float buffers, such as running means, with their names.
     fn named_buffers(&self) -> Vec<(String, Variable<T>)> {
-        distinct(Visitor::deep(self).into_iter().filter_map(|(name, member)| match member {
-            Member::Buffer(buffer) => Some((name, buffer)),
-            _ => None,
-        }))
+        Visitor::deep(self).named_buffers()
     }
 
     /// The integer buffers, such as a batch norm's count of batches, with their names.
     fn named_int_buffers(&self) -> Vec<(String, IntBuffer)> {
-        let mut seen = HashSet::new();
-        let buffer = |(name, member)| match member {
-            Member::IntBuffer(buffer) if seen.insert(buffer.address()) => Some((name, buffer)),
-            _ => None,
-        };
-        Visitor::deep(self).into_iter().filter_map(buffer).collect()
+        Visitor::deep(self).named_int_buffers()
     }
 
     /// The layers directly inside this one, with their names.
     fn named_children(&self) -> Vec<(String, Child<T>)> {
-        let child = |(name, member)| match member {
-            Member::Child(child) => Some((name, child)),
-            _ => None,
-        };
-        Visitor::collect(self, Children::AsHandles).into_iter().filter_map(child).collect()
+        Visitor::collect(self, Children::AsHandles).named_children()
     }
 
     /// The number of values in all the parameters.
@@ -105,22 +88,22 @@ pub trait Parameters<T: Float = f32>: Layer {
     /// Its parameters lose their gradients and get no new ones, so no optimizer moves them. Batch
     /// norms use and keep their running statistics, even in training mode.
     fn freeze(&self) {
-        set_frozen(self, true);
+        Visitor::deep(self).set_frozen(true);
     }
 
     /// Undoes [`freeze`](Self::freeze).
     fn unfreeze(&self) {
-        set_frozen(self, false);
+        Visitor::deep(self).set_frozen(false);
     }
 
     /// Freezes the layer or parameter with this name, such as `"encoder.0"` or `"head.bias"`.
     fn freeze_named(&self, name: &str) -> Result<()> {
-        set_frozen_named(self, name, true).map_err(|error| error.context("freeze_named"))
+        Visitor::deep(self).set_frozen_named(name, true).map_err(|error| error.context("freeze_named"))
     }
 
     /// Undoes [`freeze_named`](Self::freeze_named).
     fn unfreeze_named(&self, name: &str) -> Result<()> {
-        set_frozen_named(self, name, false).map_err(|error| error.context("unfreeze_named"))
+        Visitor::deep(self).set_frozen_named(name, false).map_err(|error| error.context("unfreeze_named"))
     }
 
     /// Every parameter and buffer as it is now, a tied one under each of its names.
@@ -145,7 +128,7 @@ pub trait Parameters<T: Float = f32>: Layer {
 
     /// [`load_state_dict`](Self::load_state_dict), for other names or only some of the tensors.
     fn load_state_dict_with(&self, state: &StateDict, options: &LoadOptions) -> Result<LoadReport> {
-        Plan::new(self, state, options).map_err(|error| error.context("load"))?.store()
+        Plan::new(Visitor::deep(self), state, options).map_err(|error| error.context("load"))?.store()
     }
 
     /// The contents of the file that [`save`](crate::Persist::save) writes.
@@ -160,7 +143,7 @@ pub trait Parameters<T: Float = f32>: Layer {
 
     /// Takes the values of a model with the same names and shapes, buffers included.
     fn copy_from(&self, other: &dyn Parameters<T>) -> Result<()> {
-        let plan = Plan::new(self, &gather(other)?, &LoadOptions::new());
+        let plan = Plan::new(Visitor::deep(self), &gather(other)?, &LoadOptions::new());
         plan.map_err(|error| error.context("copy_from"))?.store().map(drop)
     }
 
@@ -169,32 +152,14 @@ pub trait Parameters<T: Float = f32>: Layer {
     /// Float buffers move too. Integer buffers are copied, unless `tau` is 0.
     fn lerp_from(&self, other: &dyn Parameters<T>, tau: f64) -> Result<()> {
         check_fraction("lerp_from", "tau", tau)?;
-        let plan = Plan::new(self, &gather(other)?, &LoadOptions::new());
+        let plan = Plan::new(Visitor::deep(self), &gather(other)?, &LoadOptions::new());
         plan.map_err(|error| error.context("lerp_from"))?.move_towards(tau)
     }
 
     /// Moves the parameters, their gradients and the buffers. Each stays the same variable.
     fn to_device(&self, device: Device) -> Result<()> {
-        device.synchronize()?;
-        for (_, member) in Visitor::deep(self) {
-            match member {
-                Member::Parameter(variable) | Member::Buffer(variable) => {
-                    variable.set_value(variable.value().to_device(device)?)?;
-                    if let Some(grad) = variable.grad() {
-                        variable.set_grad(grad.to_device(device)?)?;
-                    }
-                }
-                Member::IntBuffer(buffer) => buffer.set_value(buffer.value().to_device(device)?)?,
-                _ => {}
-            }
-        }
-        Ok(())
+        Visitor::deep(self).move_to(device)
     }
-}
-
-fn distinct<T: Float>(variables: impl Iterator<Item = (String, Variable<T>)>) -> Vec<(String, Variable<T>)> {
-    let mut seen = HashSet::new();
-    variables.filter(|(_, variable)| variable.leaf_id().is_none_or(|id| seen.insert(id))).collect()
 }
 
 macro_rules! through_pointer {

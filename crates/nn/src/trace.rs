@@ -23,7 +23,7 @@ pub(crate) fn run<T: Float>(
     layer: &impl Layer,
     forward: impl FnOnce() -> Result<Variable<T>>,
 ) -> Result<Variable<T>> {
-    traced(layer, forward).map_err(|error| error.context(layer.outline().id.label))
+    traced(layer, forward).map_err(|error| error.context(layer.outline().into_id().label))
 }
 
 /// Runs `forward`, and notes the call if [`record`] is running.
@@ -40,9 +40,17 @@ fn noted<T: Float>(
     layer: &(impl Layer + ?Sized),
     forward: impl FnOnce() -> Result<Variable<T>>,
 ) -> Result<Variable<T>> {
-    let earlier_calls = CALLS.with_borrow(Vec::len);
+    let earlier_calls = calls_so_far();
     let output = forward()?;
-    let call = Call { layer: layer.outline().id, shape: output.shape().to_vec() };
+    note(Call { layer: layer.outline().into_id(), shape: output.shape().to_vec() }, earlier_calls);
+    Ok(output)
+}
+
+fn calls_so_far() -> usize {
+    CALLS.with_borrow(Vec::len)
+}
+
+fn note(call: Call, earlier_calls: usize) {
     CALLS.with_borrow_mut(|calls| {
         // A container notes its children, since a user's layer does not note itself. A built-in one has.
         if calls[earlier_calls..].last().is_some_and(|last| last.layer == call.layer) {
@@ -50,7 +58,6 @@ fn noted<T: Float>(
         }
         calls.push(call);
     });
-    Ok(output)
 }
 
 /// The calls that `action` makes on this thread, in the order that they end.

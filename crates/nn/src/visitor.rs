@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use crate::{Child, Field, Float, IntBuffer, Mode, Outline, Parameters, Variable};
+use crate::members::{Member, Members};
+use crate::{Child, Field, Float, Parameters, Variable};
 
 /// What [`Parameters::visit`] shows a layer's fields to.
 #[derive(Debug)]
@@ -12,17 +13,6 @@ pub struct Visitor<T: Float = f32> {
     path: String,
     children: Children,
     in_buffer: bool,
-}
-
-/// A handle to one thing that a model holds.
-#[derive(Clone, Debug)]
-pub(crate) enum Member<T: Float> {
-    Parameter(Variable<T>),
-    Buffer(Variable<T>),
-    IntBuffer(IntBuffer),
-    Mode(Mode),
-    Child(Child<T>),
-    Outline(Outline),
 }
 
 /// What a visit does with the layers that it meets.
@@ -36,8 +26,7 @@ pub(crate) enum Children {
 impl<T: Float> Visitor<T> {
     /// Visits a parameter, a layer or any other [`Field`]. An empty name adds nothing to the path.
     pub fn field(&mut self, name: impl Display, field: &impl Field<Self>) {
-        let inner = join(&self.path, &name.to_string());
-        let outer = std::mem::replace(&mut self.path, inner);
+        let outer = enter(&mut self.path, &name);
         field.accept(self);
         self.path = outer;
     }
@@ -50,17 +39,14 @@ impl<T: Float> Visitor<T> {
     }
 
     /// What `layer` holds, in the order of its fields.
-    pub(crate) fn collect(
-        layer: &(impl Parameters<T> + ?Sized),
-        children: Children,
-    ) -> Vec<(String, Member<T>)> {
+    pub(crate) fn collect(layer: &(impl Parameters<T> + ?Sized), children: Children) -> Members<T> {
         let mut visitor = Self { members: Vec::new(), path: String::new(), children, in_buffer: false };
         layer.visit(&mut visitor);
-        visitor.members
+        Members(visitor.members)
     }
 
     /// Everything in `layer`, at any depth.
-    pub(crate) fn deep(layer: &(impl Parameters<T> + ?Sized)) -> Vec<(String, Member<T>)> {
+    pub(crate) fn deep(layer: &(impl Parameters<T> + ?Sized)) -> Members<T> {
         Self::collect(layer, Children::Entered)
     }
 
@@ -82,6 +68,11 @@ impl<T: Float> Visitor<T> {
             Children::AsOutlines => self.add(Member::Outline(child.outline())),
         }
     }
+}
+
+/// Adds `name` to `path`, and returns the path as it was.
+pub(crate) fn enter(path: &mut String, name: &dyn Display) -> String {
+    std::mem::replace(path, join(path, &name.to_string()))
 }
 
 /// `outer.inner`, where either may be empty.

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use tensor_core::formula::Update;
 use tensor_core::{AnyTensor, DType, Tensor, ensure};
 
-use crate::visitor::Member;
-use crate::{Float, IntBuffer, Parameters, Result, Variable, Visitor};
+use crate::members::{Member, Members};
+use crate::{Float, IntBuffer, Result, Variable};
 
 pub enum Entry<T: Float> {
     Floats(Variable<T>),
@@ -14,13 +14,13 @@ pub enum Entry<T: Float> {
 }
 
 /// Every parameter and buffer, each under its own name. A tied one comes once for each of its names.
-pub fn entries<T: Float>(model: &(impl Parameters<T> + ?Sized)) -> Result<Vec<(String, Entry<T>)>> {
+pub fn entries<T: Float>(members: Members<T>) -> Result<Vec<(String, Entry<T>)>> {
     let entry = |(name, member)| match member {
         Member::Parameter(variable) | Member::Buffer(variable) => Some((name, Entry::Floats(variable))),
         Member::IntBuffer(buffer) => Some((name, Entry::Integers(buffer))),
         _ => None,
     };
-    let entries: Vec<_> = Visitor::deep(model).into_iter().filter_map(entry).collect();
+    let entries: Vec<_> = members.0.into_iter().filter_map(entry).collect();
     let mut names = HashSet::new();
     for (name, _) in &entries {
         ensure!(names.insert(name), InvalidParameter, "the model has two tensors named `{name}`");

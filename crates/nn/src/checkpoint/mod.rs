@@ -11,7 +11,8 @@ pub use options::{LoadOptions, LoadReport};
 pub use persist::Persist;
 pub(crate) use plan::Plan;
 
-use crate::{Float, Parameters, Result};
+use crate::members::Members;
+use crate::{Float, Parameters, Result, Visitor};
 
 /// The prefix under which a model's file may hold things that are not the model's.
 ///
@@ -20,5 +21,9 @@ use crate::{Float, Parameters, Result};
 pub const RESERVED_PREFIX: &str = "gradine";
 
 pub(crate) fn gather<T: Float>(model: &(impl Parameters<T> + ?Sized)) -> Result<StateDict> {
-    Ok(entry::entries(model)?.into_iter().map(|(name, entry)| (name, entry.value())).collect())
+    state_of(Visitor::deep(model))
+}
+
+fn state_of<T: Float>(members: Members<T>) -> Result<StateDict> {
+    Ok(entry::entries(members)?.into_iter().map(|(name, entry)| (name, entry.value())).collect())
 }

@@ -6,7 +6,8 @@ use tensor_core::{AnyTensor, StateDict, bail, ensure};
 
 use super::entry::{Entry, Identity, entries};
 use super::{LoadOptions, LoadReport, RESERVED_PREFIX};
-use crate::{Error, ErrorKind, Float, Parameters, Result};
+use crate::members::Members;
+use crate::{Error, ErrorKind, Float, Result};
 
 /// Older PyTorch files lack this count, and PyTorch loads them all the same.
 const OPTIONAL_BUFFER: &str = "num_batches_tracked";
@@ -26,15 +27,11 @@ struct Change<T: Float> {
 }
 
 impl<T: Float> Plan<T> {
-    pub fn new(
-        model: &(impl Parameters<T> + ?Sized),
-        state: &StateDict,
-        options: &LoadOptions,
-    ) -> Result<Self> {
+    pub fn new(members: Members<T>, state: &StateDict, options: &LoadOptions) -> Result<Self> {
         let mut plan = Self { changes: Vec::new(), positions: HashMap::new(), report: LoadReport::default() };
         let mut saved = plan.rename(state, options)?;
         let mut absent = Vec::new();
-        for (name, entry) in entries(model)? {
+        for (name, entry) in entries(members)? {
             match saved.remove(&name) {
                 Some(tensor) => {
                     plan.add(&name, entry, tensor).map_err(|error| error.context(format_args!("`{name}`")))?
