@@ -18,12 +18,14 @@ pub(crate) fn try_map<Item, Mapped: Send>(
     parallel_for(threads, |_| {
         while let Some((index, item)) = next() {
             let result = map(item).inspect_err(|_| *lock(&queue) = None);
-            lock(&results).push((index, result));
+            let mut results = lock(&results);
+            if results.len() <= index {
+                results.resize_with(index + 1, || None);
+            }
+            results[index] = Some(result);
         }
     });
-    let mut results = std::mem::take(&mut *lock(&results));
-    results.sort_by_key(|&(index, _)| index);
-    results.into_iter().map(|(_, result)| result).collect()
+    std::mem::take(&mut *lock(&results)).into_iter().flatten().collect()
 }
 
 /// Whether `holds` is true of every item, tried on several threads.
@@ -37,6 +39,6 @@ pub(crate) fn all<Item: Sync>(items: &[Item], holds: impl Fn(&Item) -> bool + Sy
     so_far.into_inner()
 }
 
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().expect("no other task has panicked")
 }

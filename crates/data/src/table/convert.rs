@@ -1,6 +1,8 @@
 //! Turning a table's cells into numbers.
 
 use std::any::Any;
+use std::ops::Range;
+use std::sync::Mutex;
 
 use tensor_core::{AnyTensor, DType, Element, Error, Float, Result, Tensor, bf16, f16};
 
@@ -42,28 +44,27 @@ impl Table {
 
     /// Not being generic, this is compiled here and not in a user's debug build.
     fn gather_as(&self, dtype: DType, names: &[&str], with_nan: bool) -> Result<AnyTensor> {
+        let columns = names.iter().map(|name| self.column(name)).collect::<Result<Vec<_>>>()?;
         match dtype {
-            DType::F32 => self.gather::<f32>(names, with_nan),
-            DType::F64 => self.gather::<f64>(names, with_nan),
-            DType::F16 => self.gather::<f16>(names, with_nan),
-            DType::Bf16 => self.gather::<bf16>(names, with_nan),
-            DType::I64 => self.gather::<i64>(names, with_nan),
-            DType::U8 => self.gather::<u8>(names, with_nan),
-            DType::Bool => self.gather::<bool>(names, with_nan),
+            DType::F32 => self.gather::<f32>(&columns, with_nan),
+            DType::F64 => self.gather::<f64>(&columns, with_nan),
+            DType::F16 => self.gather::<f16>(&columns, with_nan),
+            DType::Bf16 => self.gather::<bf16>(&columns, with_nan),
+            DType::I64 => self.gather::<i64>(&columns, with_nan),
+            DType::U8 => self.gather::<u8>(&columns, with_nan),
+            DType::Bool => self.gather::<bool>(&columns, with_nan),
         }
     }
 
-    fn gather<T: Element>(&self, names: &[&str], with_nan: bool) -> Result<AnyTensor> {
-        let columns = names.iter().map(|name| self.column(name)).collect::<Result<Vec<_>>>()?;
-        let tensor = Tensor::try_filled_by([self.num_rows(), names.len()], |mut rest: &mut [T]| {
-            let mut next_row = 0;
-            let blocks = self.lines.iter().enumerate().map(|(block, lines)| {
-                let values = rest.split_off_mut(..lines.len() * names.len());
-                let rows = next_row..next_row + lines.len();
-                next_row = rows.end;
-                (block, rows, values.expect("the blocks add up to the table"))
-            });
-            parallel::try_map(blocks, |(block, rows, values)| {
+    fn gather<T: Element>(&self, columns: &[&Column], with_nan: bool) -> Result<AnyTensor> {
+        let tensor = Tensor::try_filled_by([self.num_rows(), columns.len()], |mut rest: &mut [T]| {
+            let mut parts = Vec::new();
+            for lines in &self.lines {
+                let values = rest.split_off_mut(..lines.len() * columns.len());
+                parts.push(Mutex::new(values.expect("the blocks add up to the table")));
+            }
+            self.for_each_block(&|block, rows| {
+                let mut values = parallel::lock(&parts[block]);
                 for (position, column) in columns.iter().enumerate() {
                     let mut cells = column.blocks[block].cells();
                     for (row, values) in rows.clone().zip(values.chunks_exact_mut(columns.len())) {
@@ -76,10 +77,19 @@ impl Table {
                     }
                 }
                 Ok(())
-            })?;
-            Ok(())
+            })
         })?;
         Ok(tensor.into())
+    }
+
+    /// Calls `visit` with the number and the rows of each block, on several threads.
+    fn for_each_block(&self, visit: &(dyn Fn(usize, Range<usize>) -> Result<()> + Sync)) -> Result<()> {
+        let mut next_row = 0;
+        let blocks = self.lines.iter().map(|lines| {
+            next_row += lines.len();
+            next_row - lines.len()..next_row
+        });
+        parallel::try_map(blocks.enumerate(), |(block, rows)| visit(block, rows)).map(drop)
     }
 
     /// The first of `cells`, whatever it holds, and the cells after it.

@@ -54,7 +54,16 @@ impl StateDict {
 
     /// Adds a tensor, in place of any that has this name.
     pub fn insert(&mut self, name: impl Into<String>, tensor: impl Into<AnyTensor>) {
-        self.tensors.insert(name.into(), tensor.into());
+        self.insert_owned(name.into(), tensor.into());
+    }
+
+    // This and `set_text` are not generic, so that no other crate compiles the maps.
+    fn insert_owned(&mut self, name: String, tensor: AnyTensor) {
+        self.tensors.insert(name, tensor);
+    }
+
+    fn set_text(&mut self, key: String, text: String) {
+        self.metadata.insert(key, text);
     }
 
     /// The tensor with this name, if there is one.
@@ -85,7 +94,7 @@ impl StateDict {
 
     /// Stores a number, flag or text. Every integer and float reads back exactly.
     pub fn set_value(&mut self, key: impl Into<String>, value: impl Display) {
-        self.metadata.insert(key.into(), value.to_string());
+        self.set_text(key.into(), value.to_string());
     }
 
     /// Reads what [`set_value`](Self::set_value) stored: a `Format` error if absent or not a `V`.
@@ -148,17 +157,21 @@ impl StateDict {
 
 impl<Name: Into<String>, Item: Into<AnyTensor>> FromIterator<(Name, Item)> for StateDict {
     fn from_iter<I: IntoIterator<Item = (Name, Item)>>(items: I) -> Self {
-        let tensors = items.into_iter().map(|(name, item)| (name.into(), item.into())).collect();
-        Self { tensors, metadata: BTreeMap::new() }
+        let mut state = Self::new();
+        items.into_iter().for_each(|(name, item)| state.insert(name, item));
+        state
     }
 }
 
 fn under<V: Clone>(prefix: &str, items: &BTreeMap<String, V>) -> BTreeMap<String, V> {
     let prefix = format!("{prefix}.");
-    items
-        .range(prefix.clone()..)
-        .map_while(|(name, item)| Some((name.strip_prefix(&prefix)?.to_owned(), item.clone())))
-        .collect()
+    // Unlike `collect`, `extend` compiles no sort.
+    let mut inner = BTreeMap::new();
+    let from_prefix = items.range(prefix.clone()..);
+    inner.extend(
+        from_prefix.map_while(|(name, item)| Some((name.strip_prefix(&prefix)?.to_owned(), item.clone()))),
+    );
+    inner
 }
 
 fn absent(what: &str, name: &str) -> Error {
