@@ -24,34 +24,35 @@ pub fn reduce<T: Scalar>(
     dims: &[usize],
     shape: &[usize],
 ) -> Result<Tensor<T>> {
-    if let (Some(values), Some(&first), None) = (x.as_slice(), dims.first(), centres)
+    if let (Some(values), Some(&first)) = (x.as_slice(), dims.first())
         && dims.iter().zip(first..).all(|(&dim, next)| dim == next)
     {
         let (folded, inside) = x.shape()[first..].split_at(dims.len());
-        let mut result = Tensor::recycled(shape)?;
-        fold_middle(op, values, folded.iter().product(), inside.iter().product(), result.storage_mut())?;
+        let (mut result, centres) =
+            (Tensor::recycled(shape)?, centres.map(Tensor::try_contiguous).transpose()?);
+        let terms = Terms { values, centres: centres.as_ref().map(Tensor::dense_values) };
+        fold_terms(op, terms, folded.iter().product(), inside.iter().product(), result.storage_mut())?;
         return Ok(result);
     }
+    let size = |x: &Tensor<T>, dims: &[usize]| dims.iter().map(|&dim| x.shape()[dim]).product::<usize>();
     let mut x = x.dense()?;
     let order = x.layout().memory_order();
     // Dims that are neighbours in memory fold together, innermost first unless that makes short rows.
     let mut groups: SmallVec<[_; 2]> =
         order.rsplit(|dim| !dims.contains(dim)).filter(|group| !group.is_empty()).collect();
-    let count = |group: &[usize]| group.iter().map(|&dim| x.shape()[dim]).product::<usize>();
     if let [inner, outer, ..] = groups[..]
-        && count(inner) < 8 * count(outer).min(16)
+        && size(&x, inner) < 8 * size(&x, outer).min(16)
     {
         groups.swap(0, 1);
     }
     for group in groups {
-        let size = |dims: &[usize]| dims.iter().map(|&dim| x.shape()[dim]).product::<usize>();
         let inside = order.rsplit(|dim| group.contains(dim)).next().unwrap_or_default();
         let shape = with_ones(x.shape(), group);
         let spread = |centres: &Tensor<T>| centres.expand(&shape)?.arranged("reduce", &shape, &order);
         let centres = centres.take().map(spread).transpose()?;
         let terms = Terms { values: x.dense_values(), centres: centres.as_ref().map(Tensor::dense_values) };
         let mut folded = Tensor::recycled_in_order(&shape, &order)?;
-        fold_terms(op, terms, size(group), size(inside), folded.storage_mut())?;
+        fold_terms(op, terms, size(&x, group), size(&x, inside), folded.storage_mut())?;
         (x, op) = (folded, op.of_results());
     }
     x.reshape(shape)

@@ -1,8 +1,10 @@
 //! Normalises the rows or the columns of a matrix. Variances take two passes, so they never cancel.
 
-mod columns;
+mod channels;
 mod planes;
 mod rows;
+
+use std::ops::{Add, Mul, Sub};
 
 use super::simd::Scalar;
 use super::tasks::even_rows_per_task;
@@ -21,15 +23,13 @@ pub fn forward<T: Scalar>(
     bias: &Tensor<T>,
 ) -> Result<Tensor<T>> {
     let (x, mut y) = (x.try_contiguous()?, Tensor::recycled(x.shape())?);
-    let (planes, plane) = (&x, x.shape().get(2).copied().unwrap_or(1));
-    let (x, weight, bias) = (x.dense_values(), weight.dense_values(), bias.dense_values());
+    let (weight, bias) = (weight.dense_values(), bias.dense_values());
     match norm.kind {
-        _ if x.is_empty() => {}
+        _ if x.numel() == 0 => {}
         NormKind::Layer | NormKind::Rms | NormKind::Group { .. } => {
-            rows::forward(norm, x, weight, bias, y.storage_mut())
+            rows::forward(norm, x.dense_values(), weight, bias, y.storage_mut())
         }
-        _ if plane > 1 => planes::forward(norm, planes, weight, bias, y.storage_mut())?,
-        NormKind::Batch | NormKind::Given => columns::forward(norm, x, weight, bias, y.storage_mut())?,
+        NormKind::Batch | NormKind::Given => channels::forward(norm, &x, weight, bias, y.storage_mut())?,
     }
     Ok(y)
 }
@@ -41,19 +41,34 @@ pub fn gradients<T: Scalar>(
     weight: &Tensor<T>,
 ) -> Result<[Tensor<T>; 3]> {
     let (grad, x, mut x_grad) = (grad.try_contiguous()?, x.try_contiguous()?, Tensor::recycled(x.shape())?);
-    let plane = x.shape().get(2).copied().unwrap_or(1);
-    let (grad, x, weight) = (grad.dense_values(), x.dense_values(), weight.dense_values());
+    let (grad, weight) = (grad.dense_values(), weight.dense_values());
     let mut sums = Tensor::try_zeros([2, weight.len()])?;
     let outputs = (x_grad.storage_mut(), sums.storage_mut());
     match norm.kind {
-        _ if x.is_empty() => {}
+        _ if x.numel() == 0 => {}
         NormKind::Layer | NormKind::Rms | NormKind::Group { .. } => {
-            rows::backward(norm, grad, x, weight, outputs)?
+            rows::backward(norm, grad, x.dense_values(), weight, outputs)?
         }
-        _ if plane > 1 => planes::backward(norm, [grad, x], plane, weight, outputs)?,
-        NormKind::Batch | NormKind::Given => columns::backward(norm, grad, x, weight, outputs)?,
+        NormKind::Batch | NormKind::Given => channels::backward(norm, grad, &x, weight, outputs)?,
     }
     Ok([x_grad, sums.select(0, 0)?, sums.select(0, 1)?])
+}
+
+/// The result, for a value or a block.
+#[inline(always)]
+fn scaled<V: Sub<Output = V> + Mul<Output = V> + Add<Output = V>>(x: V, [mean, scale, shift]: [V; 3]) -> V {
+    (x - mean) * scale + shift
+}
+
+/// The gradient of `x`: that of the result, less what the moments take up unless they are given.
+#[inline(always)]
+fn projected<V: Sub<Output = V> + Mul<Output = V>>(
+    grad: V,
+    x: V,
+    [mean, offset, slope, scale]: [V; 4],
+    is_given: bool,
+) -> V {
+    (if is_given { grad } else { grad - offset - (x - mean) * slope }) * scale
 }
 
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{inverse_std, rows_per_task};
+use super::{inverse_std, planes, projected, rows_per_task};
 use crate::Result;
 use crate::cpu::fold::{sum_row, sum_squares_about};
 use crate::cpu::reduce::sum_over_tasks;
@@ -76,8 +76,7 @@ pub fn forward<T: Scalar>(norm: &mut Norm<T>, x: &[T], weight: &[T], bias: &[T],
                 for ((x, y), (&weight, &bias)) in
                     x.chunks(plane).zip(y.chunks_mut(plane)).zip(weight.iter().zip(bias))
                 {
-                    in_blocks!(x.len(), [16, 4, 1], |at| at
-                        .set(y, at.of(x).map(|x| (x - mean) * (scale * weight) + bias)));
+                    planes::normalize(x, y, [mean, scale * weight, bias]);
                 }
             }
         });
@@ -144,31 +143,24 @@ impl<T: Scalar> Row<'_, T> {
         }
         let slope = rows.mean_of(sum_row(out)) * scale;
         for i in 0..len {
-            out[i] = (grad[i] * weight[i] - offset - (x[i] - mean) * slope) * scale;
+            out[i] = projected(grad[i] * weight[i], x[i], [mean, offset, slope, scale], false);
         }
     }
 
     #[inline(always)]
     fn backward_by_planes(self, rows: Rows, out: &mut [T], [weight_grad, bias_grad]: [&mut [T]; 2]) {
         let (Self { x, grad, weight, mean, scale }, plane) = (self, rows.plane);
-        for ((out, &x), &grad) in out.iter_mut().zip(x).zip(grad) {
-            *out = grad * ((x - mean) * scale);
-        }
+        let operands = || grad.chunks(plane).zip(x.chunks(plane)).map(<[&[T]; 2]>::from);
         let (mut offset, mut slope) = (T::zero(), T::zero());
-        for (channel, (products, grad)) in out.chunks(plane).zip(grad.chunks(plane)).enumerate() {
-            let (products, total) = (sum_row(products), sum_row(grad));
-            weight_grad[channel] += products;
+        for (channel, operands) in operands().enumerate() {
+            let [products, total] = planes::sums(operands, mean, &mut out[..plane]);
+            weight_grad[channel] += products * scale;
             bias_grad[channel] += total;
-            (offset, slope) = (offset + total * weight[channel], slope + products * weight[channel]);
+            (offset, slope) = (offset + total * weight[channel], slope + products * scale * weight[channel]);
         }
-        let (offset, slope) = (rows.mean_of(offset), rows.mean_of(slope) * scale);
-        for ((out, &weight), (x, grad)) in
-            out.chunks_mut(plane).zip(weight).zip(x.chunks(plane).zip(grad.chunks(plane)))
-        {
-            in_blocks!(out.len(), [16, 4, 1], |at| at.set(
-                out,
-                at.of(grad).zip(at.of(x), |grad, x| (grad * weight - offset - (x - mean) * slope) * scale)
-            ));
+        let coefficients = [mean, rows.mean_of(offset), rows.mean_of(slope) * scale, scale];
+        for ((out, &weight), operands) in out.chunks_mut(plane).zip(weight).zip(operands()) {
+            planes::project(operands, weight, out, coefficients, false);
         }
     }
 }
