@@ -63,9 +63,16 @@ pub fn simd_level() -> &'static str {
 /// Compiles the body for each level and runs the best. All that it calls must be
 /// `#[inline(always)]` to benefit, and a task must dispatch again.
 ///
-/// Unlike `fearless_simd::dispatch!` it leaves out SSE4.2, which saves a quarter of the build.
+/// Unlike `fearless_simd::dispatch!` it leaves out SSE4.2, which saves a quarter of the build. A body that
+/// takes no token is left to the compiler, and stops at AVX2 as GCC's and Clang's loops do on Intel's CPUs.
 #[cfg(target_arch = "x86_64")]
 macro_rules! vectorized {
+    (|_| $body:expr) => {
+        match $crate::cpu::simd::level().as_avx2() {
+            Some(token) => vectorized!(token, _, $body),
+            None => $body,
+        }
+    };
     (|$simd:pat_param| $body:expr) => {
         match $crate::cpu::simd::level() {
             fearless_simd::Level::Avx512(token) => vectorized!(token, $simd, $body),
