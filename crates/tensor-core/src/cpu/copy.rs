@@ -6,10 +6,12 @@ use super::transpose::transpose;
 use super::walk::{Axis, Walk, read_run};
 use crate::layout::Layout;
 use crate::threads::available_threads;
-use crate::{Element, Tensor, parallel_for};
+use crate::{Element, Tensor};
 
 /// The side of a transposed tile, whose source and target lines fit in the first-level cache.
 const TILE: usize = 64;
+/// A copy that does not move whole runs takes about this many cheap passes.
+const PASSES: usize = 4;
 
 /// Copies the elements of `source` that `from` names to those of `target` that `to` names.
 pub fn copy<T: Element>(source: &[T], from: &Layout, target: &mut [T], to: &Layout) {
@@ -71,7 +73,7 @@ unsafe fn copy_to<T: Element>(source: &[T], from: &Layout, target: SharedPtr<T>,
 fn copy_runs<T: Element>(source: &[T], target: SharedPtr<T>, walk: &Walk<2>) {
     let len = walk.runs() * walk.run.size;
     let [from_stride, to_stride] = walk.run.strides;
-    let passes = if from_stride <= 1 && to_stride == 1 { size_of::<T>().div_ceil(4) } else { 4 };
+    let passes = if from_stride <= 1 && to_stride == 1 { size_of::<T>().div_ceil(4) } else { PASSES };
     share(len.saturating_mul(passes), pieces(0..len, even_rows_per_task(len, passes)), |part| {
         walk.for_each_run(part, |run, [from, to]| {
             // SAFETY: both layouts are in bounds, and the target's names each element once.
@@ -97,8 +99,9 @@ fn copy_tiles<T: Element>(source: &[T], target: SharedPtr<T>, walk: &Walk<2>, al
     let (across, down) = (along_target.size.div_ceil(TILE), along_source.size.div_ceil(TILE));
     let tiles = walk.runs() * down * across;
     let per_task = TASK_ELEMENTS / (along_source.size.min(TILE) * along_target.size.min(TILE));
-    parallel_for(tiles.div_ceil(per_task), |task| {
-        for tile in task * per_task..tiles.min((task + 1) * per_task) {
+    let elements = walk.runs() * along_source.size * along_target.size;
+    share(elements.saturating_mul(PASSES), pieces(0..tiles, per_task), |tiles| {
+        for tile in tiles {
             let (plane, column, row) =
                 (tile / (across * down), tile / across % down * TILE, tile % across * TILE);
             let corner = walk.offsets_at(plane * along_target.size);

@@ -4,15 +4,17 @@
 //! stream of that seed.
 
 use super::simd::Scalar;
-use super::tasks::TASK_ELEMENTS;
+use super::tasks::{TASK_ELEMENTS, share};
 use crate::kernels::Distribution;
-use crate::threads::parallel_each;
 use crate::{Generator, Result, Tensor};
+
+/// Drawing a value takes at least this many cheap passes.
+const PASSES: usize = 8;
 
 pub fn random<T: Scalar>(distribution: Distribution, shape: &[usize]) -> Result<Tensor<T>> {
     let seed = Generator::with_current(Generator::next_u64);
     Tensor::written_by(shape, |out| {
-        parallel_each((0..).zip(out.chunks_mut(TASK_ELEMENTS)), |(stream, out)| {
+        share(PASSES * out.len(), (0..).zip(out.chunks_mut(TASK_ELEMENTS)), |(stream, out)| {
             fill(distribution, &mut Generator::with_stream(seed, stream), out);
         });
     })

@@ -6,10 +6,13 @@ use super::fold::sum_row;
 use super::short_rows::{ShortRows, are_short};
 use super::simd::Scalar;
 use super::span::InPlace;
+use super::tasks::share;
 use crate::kernels::{Fold, SoftmaxForm};
 use crate::storage::Scratch;
-use crate::threads::parallel_each;
 use crate::{Result, Tensor};
+
+/// A softmax takes about this many cheap passes.
+const PASSES: usize = 8;
 
 /// A task's rows stay in the first-level cache between passes.
 fn rows_per_task(row_len: usize) -> usize {
@@ -25,25 +28,29 @@ pub fn forward<T: Scalar>(form: SoftmaxForm, x: &Tensor<T>) -> Result<Tensor<T>>
     let task_len = rows_per_task(row_len) * row_len;
     let is_short = are_short(x.numel(), row_len);
     Tensor::written_by(x.shape(), |out| {
-        parallel_each(x.dense_values().chunks(task_len).zip(out.chunks_mut(task_len)), |(rows, out)| {
-            if is_short {
-                return ShortRows::new(rows, row_len).write(form, out);
-            }
-            let mut maxima = Scratch::new(rows.len() / row_len);
-            shifted_exp(rows, row_len, &mut maxima, out);
-            vectorized!(|_| for ((row, out), &max) in
-                rows.chunks(row_len).zip(out.chunks_mut(row_len)).zip(maxima.iter())
-            {
-                let total = sum_row(out);
-                match form {
-                    SoftmaxForm::Plain => scale(out, total.recip()),
-                    SoftmaxForm::Log => {
-                        let log_total = total.ln();
-                        out.iter_mut().zip(row).for_each(|(out, &x)| *out = x - max - log_total);
-                    }
+        share(
+            PASSES * out.len(),
+            x.dense_values().chunks(task_len).zip(out.chunks_mut(task_len)),
+            |(rows, out)| {
+                if is_short {
+                    return ShortRows::new(rows, row_len).write(form, out);
                 }
-            });
-        });
+                let mut maxima = Scratch::new(rows.len() / row_len);
+                shifted_exp(rows, row_len, &mut maxima, out);
+                vectorized!(|_| for ((row, out), &max) in
+                    rows.chunks(row_len).zip(out.chunks_mut(row_len)).zip(maxima.iter())
+                {
+                    let total = sum_row(out);
+                    match form {
+                        SoftmaxForm::Plain => scale(out, total.recip()),
+                        SoftmaxForm::Log => {
+                            let log_total = total.ln();
+                            out.iter_mut().zip(row).for_each(|(out, &x)| *out = x - max - log_total);
+                        }
+                    }
+                });
+            },
+        );
     })
 }
 
@@ -52,7 +59,7 @@ pub fn gradient<T: Scalar>(form: SoftmaxForm, y: &Tensor<T>, grad: &Tensor<T>) -
     let task_len = rows_per_task(row_len) * row_len;
     let inputs = y.dense_values().chunks(task_len).zip(grad.dense_values().chunks(task_len));
     Tensor::written_by(y.shape(), |out| {
-        parallel_each(inputs.zip(out.chunks_mut(task_len)), |((y, grad), out)| {
+        share(PASSES * out.len(), inputs.zip(out.chunks_mut(task_len)), |((y, grad), out)| {
             if form == SoftmaxForm::Log {
                 out.copy_from_slice(y);
                 exp_in_place(out);
@@ -90,7 +97,7 @@ pub fn cross_entropy<T: Scalar>(
     let (rows, is_short) = (rows_per_task(classes), are_short(logits.numel(), classes));
     let inputs = logits.dense_values().chunks(rows * classes).zip(labels.dense_values().chunks(rows));
     let outputs = losses.storage_mut().chunks_mut(rows).zip(slopes.storage_mut().chunks_mut(rows * classes));
-    parallel_each(inputs.zip(outputs), |((logits, labels), (losses, slopes))| {
+    share(PASSES * logits.numel(), inputs.zip(outputs), |((logits, labels), (losses, slopes))| {
         let class_of = |label: i64| usize::try_from(label).ok().filter(|_| label != ignored);
         if is_short {
             let rows = ShortRows::new(logits, classes);
