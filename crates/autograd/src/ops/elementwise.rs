@@ -30,9 +30,8 @@ impl<T: Float> Variable<T> {
                 let y = inputs.output(&y);
                 inputs.set(0, || unary_gradient(op, grad, &y))
             }),
-            Saved::Nothing => recorded.record(y, move |grad, inputs| {
-                let any = Tensor::scalar(T::zero());
-                inputs.set(0, || Ok(any.clone().unary_gradient(op, &any)?.expand(grad.shape())?.into()))
+            Saved::Nothing => recorded.record(y, |grad, inputs| {
+                inputs.set(0, || Ok(Tensor::scalar(T::zero()).expand(grad.shape())?.into()))
             }),
         })
     }

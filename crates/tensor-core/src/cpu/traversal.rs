@@ -97,9 +97,7 @@ impl<'a> Traversal<'a> {
             layout if self.is_in_order(layout) => {
                 Ok(Reader { tensor: operand.clone(), source: Source::InOrder })
             }
-            layout if layout.is_constant() => {
-                Ok(Reader { tensor: operand.clone(), source: Source::Constant })
-            }
+            layout if layout.is_constant() => Reader::new(operand.clone()),
             _ => Reader::new(self.aligned(operand)?),
         }
     }
@@ -122,7 +120,7 @@ enum Source {
 }
 
 impl<T: Element> Reader<T> {
-    /// Reads what [`Traversal::aligned`] gave.
+    /// Reads one value, or what [`Traversal::aligned`] gave.
     pub fn new(tensor: Tensor<T>) -> Result<Self> {
         if tensor.layout().is_constant() {
             return Ok(Self { tensor, source: Source::Constant });

@@ -11,7 +11,7 @@ pub enum Saved {
     Input,
     /// The op's result.
     Output,
-    /// Neither: the gradient is the same number everywhere.
+    /// Neither: the gradient is zero everywhere.
     Nothing,
 }
 

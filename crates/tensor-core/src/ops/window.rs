@@ -161,14 +161,13 @@ impl Axis {
     /// What `tap` reads at one of those outputs.
     #[inline(always)]
     pub fn input(&self, output: usize, tap: usize) -> usize {
-        output * self.stride + tap * self.dilation - self.before
+        (output * self.stride + tap * self.dilation).wrapping_sub(self.before)
     }
 
     /// What `tap` reads at any output, unless that is padding.
     #[inline(always)]
     pub fn on_image(&self, output: usize, tap: usize) -> Option<usize> {
-        let input = (output * self.stride + tap * self.dilation).wrapping_sub(self.before);
-        (input < self.inputs).then_some(input)
+        Some(self.input(output, tap)).filter(|&input| input < self.inputs)
     }
 }
 
