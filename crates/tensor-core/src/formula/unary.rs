@@ -163,7 +163,7 @@ unary_formulas! {
     /// `x sigmoid(x)`
     silu = Silu: |x| x * x.sigmoid(), Input => |g, x| g * gated_slope(x, x.sigmoid(), x.constant(1.0));
     /// `x Φ(x)`, where Φ is the normal distribution function.
-    gelu = Gelu: |x| x * normal_cdf(x), Input => |g, x| g * (normal_cdf(x) + x * normal_pdf(x));
+    gelu = Gelu: |x| x * 0.5 * twice_normal_cdf(x), Input => |g, x| g * twice_normal_cdf(x).mul_add(0.5, x * normal_pdf(x));
     /// GELU's tanh approximation.
     gelu_tanh = GeluTanh: |x| x * gelu_gate(x), Input => |g, x| {
         let inner_slope = (x * x * (3.0 * GELU_CUBIC) + 1.0) * GELU_SCALE;
@@ -216,11 +216,11 @@ fn hard_sigmoid<R: Real>(x: R) -> R {
 }
 
 #[inline(always)]
-fn normal_cdf<R: Real>(x: R) -> R {
-    (x * -FRAC_1_SQRT_2).erfc() * 0.5
+fn twice_normal_cdf<R: Real>(x: R) -> R {
+    (x * -FRAC_1_SQRT_2).erfc()
 }
 
-/// Spelled so that it shares its exponential with `normal_cdf`.
+/// Spelled so that it shares its exponential with `twice_normal_cdf`.
 #[inline(always)]
 fn normal_pdf<R: Real>(x: R) -> R {
     (x * -FRAC_1_SQRT_2).gaussian() * (0.5 * FRAC_2_SQRT_PI * FRAC_1_SQRT_2)
