@@ -157,3 +157,17 @@ pub fn prefetch<T>(address: *const T) {
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
 }
+
+/// [`prefetch`] for a line that is about to be written, so that another core gives it up at once.
+#[inline(always)]
+pub fn prefetch_to_write<S: Simd, T>(_: S, address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    if Vector::<f32, S>::LEN >= 8 {
+        // SAFETY: it never faults, and a CPU with AVX2 that lacks it takes it for a no-op.
+        unsafe {
+            std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
+        };
+        return;
+    }
+    prefetch(address);
+}

@@ -6,7 +6,9 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::{Addend, Matrix, MatrixMut};
-use crate::cpu::simd::{MAX_LANES, Scalar, Vector, copy_part, load, prefetch, simd_level, store};
+use crate::cpu::simd::{
+    MAX_LANES, Scalar, Vector, copy_part, load, prefetch, prefetch_to_write, simd_level, store,
+};
 
 /// The rows of a full tile.
 pub const ROWS: usize = 6;
@@ -127,11 +129,13 @@ unsafe fn strip<T: Scalar, S: Simd, const HEIGHT: usize>(
     let rows: [_; HEIGHT] = black_box(std::array::from_fn(|i| a.at(i, 0)));
     let mut column = 0;
     while column < out.columns {
-        // A long sum leaves time to fetch where the tile goes, and a piece of the next strip.
+        for i in 0..HEIGHT {
+            prefetch_to_write(simd, out.at(row + i, column + width - 1));
+        }
+        // A long sum leaves time to fetch a piece of the next strip.
         if a.columns * size_of::<T>() >= 512 {
             let next_strip = (HEIGHT * a.row_stride).wrapping_add((2 * column).wrapping_mul(a.column_stride));
             for i in 0..HEIGHT {
-                prefetch(out.at(row + i, column + width - 1));
                 prefetch(rows[i].wrapping_add(next_strip));
             }
         }
