@@ -21,13 +21,18 @@ const NEAR_BYTES: usize = 16 << 10;
 const PACKED_ROWS: usize = 256 * ROWS;
 /// The same for one block. So few are still in the cache when their turn comes.
 const BAND_ROWS: usize = 8 * ROWS;
+/// So few rows use each part of `b` only a few times.
+const FEW_ROWS: usize = 16 * ROWS;
 
 /// How many terms each tile sums at a time.
 pub fn depth<T: Scalar>(a: &Matrix<'_, T>, b: &Matrix<'_, T>) -> usize {
     // One strip reads `b` once, from memory: a few rows at a time is what the prefetcher follows.
     let is_streamed = a.rows <= ROWS && b.column_stride == 1 && b.columns * size_of::<T>() >= 1024;
     let most = if is_streamed { 16 } else { DEPTH_BYTES / size_of::<T>() };
-    let even = if a.columns <= most { a.columns } else { a.columns.div_ceil(a.columns.div_ceil(most)) };
+    // Few rows gain less from a strip that stays near than they lose by storing their sums twice.
+    let most_at_once = if a.rows <= FEW_ROWS && !is_streamed { 2 * most } else { most };
+    let even =
+        if a.columns <= most_at_once { a.columns } else { a.columns.div_ceil(a.columns.div_ceil(most)) };
     even.next_multiple_of(4).max(4)
 }
 
@@ -37,7 +42,8 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
     let is_near = |matrix: Matrix<'_, T>| {
         depth.min(terms) * matrix.row_stride.max(matrix.columns) * size_of::<T>() <= NEAR_BYTES
     };
-    let reads_in_place = b.column_stride == 1 && (a.rows <= 2 * ROWS || is_near(b));
+    let is_short = a.rows <= FEW_ROWS && terms <= 64;
+    let reads_in_place = b.column_stride == 1 && (a.rows <= 2 * ROWS || is_short || is_near(b));
     let in_place_columns = if reads_in_place { b.columns & !(lanes - 1) } else { 0 };
     let packs_strips =
         a.column_stride != 1 && a.row_stride == 1 && b.columns > 2 * width && !is_near(a.transposed());
@@ -47,7 +53,10 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
         return unsafe { tile::multiply(a, panels, Finish::of(addend, &(0..terms), terms), out) };
     }
 
-    let blocks = ((b.columns * depth * size_of::<T>() + BLOCK_BYTES / 2) / BLOCK_BYTES).max(1);
+    // Strips that are few enough stay in the second-level cache too, if the block leaves them room.
+    let are_strips_few = packs_strips && a.rows.saturating_mul(depth * size_of::<T>()) <= 256 << 10;
+    let block_bytes = if are_strips_few { BLOCK_BYTES / 2 } else { BLOCK_BYTES };
+    let blocks = ((b.columns * depth * size_of::<T>() + block_bytes / 2) / block_bytes).max(1);
     // Pieces of rows that lie whole pages apart crowd into a few sets of the caches.
     let is_crowded =
         a.column_stride == 1 && a.row_stride > 0 && (a.row_stride * size_of::<T>()).is_multiple_of(8 << 10);
