@@ -22,26 +22,40 @@ pub fn copy<T: Element>(source: &[T], from: &Layout, target: &mut [T], to: &Layo
 
 /// A task copies its slice of every part, so that two cores never write to one row.
 pub fn join<T: Element>(parts: &[&Tensor<T>], dim: usize, target: &mut Tensor<T>) {
+    let whole = target.layout().clone();
+    assert!(whole.is_dense() && whole.len() <= target.storage().len() && whole.offset == 0);
+    let target = SharedPtr(target.storage_mut().as_mut_ptr());
+    let layouts: Vec<_> = parts.iter().map(|part| part.layout()).collect();
+    cut_join(&layouts, dim, &whole, size_of::<T>(), &|number, from, to| {
+        // SAFETY: the region is in the target, and no other task has this slice of it.
+        unsafe { copy_to(parts[number].storage(), from, target, to) };
+    });
+}
+
+/// Calls `copy` with the number of a part, a slice of it, and where in `whole` that goes.
+fn cut_join(
+    parts: &[&Layout],
+    dim: usize,
+    whole: &Layout,
+    element_bytes: usize,
+    copy: &(dyn Fn(usize, &Layout, &Layout) + Sync),
+) {
     /// The fewest elements that a task takes from a part, on average.
     const PIECE: usize = 2048;
-    let (whole, len) = (target.layout().clone(), target.numel());
-    assert!(whole.is_dense() && len <= target.storage().len() && whole.offset == 0);
-    assert!(parts.iter().map(|part| part.shape()[dim]).sum::<usize>() == whole.shape[dim]);
-    let target = SharedPtr(target.storage_mut().as_mut_ptr());
+    assert!(parts.iter().map(|part| part.shape[dim]).sum::<usize>() == whole.shape[dim]);
     let copy_parts = |cut: &dyn Fn(&Layout) -> Layout| {
         let mut start = 0;
-        for part in parts {
-            let region = whole.slice(dim, start, part.shape()[dim], 1);
-            // SAFETY: the region is in the target, and no other task has this slice of it.
-            unsafe { copy_to(part.storage(), &cut(part.layout()), target, &cut(&region)) };
-            start += part.shape()[dim];
+        for (number, part) in parts.iter().enumerate() {
+            copy(number, &cut(part), &cut(&whole.slice(dim, start, part.shape[dim], 1)));
+            start += part.shape[dim];
         }
     };
+    let len = whole.len();
     match whole.memory_order().into_iter().find(|&outer| whole.shape[outer] > 1) {
         Some(outer) if outer != dim && whole.shape[outer] >= 4 * available_threads() && len > 0 => {
-            let (size, passes) = (whole.shape[outer], size_of::<T>().div_ceil(4));
+            let size = whole.shape[outer];
             let rows = even_rows_per_task(size, len / size).max((PIECE * parts.len()).div_ceil(len / size));
-            share(len * passes, pieces(0..size, rows), |rows| {
+            share(len * element_bytes.div_ceil(4), pieces(0..size, rows), |rows| {
                 copy_parts(&|layout| layout.slice(outer, rows.start, rows.len(), 1));
             });
         }
@@ -55,19 +69,22 @@ unsafe fn copy_to<T: Element>(source: &[T], from: &Layout, target: SharedPtr<T>,
     if from.len() == 0 {
         return;
     }
-    assert!(from.shape == to.shape && !to.is_expanded(), "a copy's layouts must match");
     assert!(from.last_offset() < source.len());
+    match plan(from, to) {
+        (walk, Some(along_source)) => copy_tiles(source, target, &walk, along_source),
+        (walk, None) => copy_runs(source, target, &walk),
+    }
+}
+
+/// A walk in the target's order. If that transposes, the source's contiguous dim is taken out of it.
+fn plan(from: &Layout, to: &Layout) -> (Walk<2>, Option<Axis<2>>) {
+    assert!(from.shape == to.shape && !to.is_expanded(), "a copy's layouts must match");
     let order = to.memory_order();
     let mut walk = Walk::new([&from.permute(&order), &to.permute(&order)]);
-
-    let along_source = walk.outer.iter().position(|axis| axis.strides[0] == 1);
-    match (walk.run.strides, along_source) {
-        ([from_stride, 1], Some(axis)) if from_stride > 1 => {
-            let along_source = walk.outer.remove(axis);
-            copy_tiles(source, target, &walk, along_source);
-        }
-        _ => copy_runs(source, target, &walk),
-    }
+    let transposes = walk.run.strides[0] > 1 && walk.run.strides[1] == 1;
+    let along_source = walk.outer.iter().position(|axis| transposes && axis.strides[0] == 1);
+    let along_source = along_source.map(|axis| walk.outer.remove(axis));
+    (walk, along_source)
 }
 
 fn copy_runs<T: Element>(source: &[T], target: SharedPtr<T>, walk: &Walk<2>) {

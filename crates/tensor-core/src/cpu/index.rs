@@ -8,7 +8,7 @@ use super::simd::Scalar;
 use super::tasks::{even_rows_per_task, pieces, share};
 use super::walk::{Walk, read_in_blocks, read_run};
 use crate::layout::Layout;
-use crate::shape::with_size;
+use crate::shape::{Dims, with_size};
 use crate::threads::available_threads;
 use crate::{Element, Result, Tensor};
 
@@ -39,10 +39,7 @@ impl Indexed {
 }
 
 pub fn gather<T: Element>(x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Result<Option<Tensor<T>>> {
-    // The result takes the memory order of the operand that is read in full.
-    let leader = [index.layout(), x.layout()].into_iter().find(|layout| !layout.is_expanded());
-    let order = leader.map_or_else(|| (0..x.rank()).collect(), Layout::memory_order);
-    let walk = Walk::new([&pinned(x.layout(), dim, index).permute(&order), &index.layout().permute(&order)]);
+    let (walk, order) = gathering_walk(x.layout(), dim, index);
     let (indexed, is_valid) = (Indexed::of(x.layout(), dim), AtomicBool::new(true));
     let (values, indices, strides) = (x.storage(), index.storage(), walk.run.strides);
 
@@ -62,6 +59,14 @@ pub fn gather<T: Element>(x: &Tensor<T>, dim: usize, index: &Tensor<i64>) -> Res
         }
     });
     Ok(is_valid.into_inner().then_some(result))
+}
+
+/// Through the values and the indices, in the memory order of the operand that is read in full. The
+/// result takes that order.
+fn gathering_walk(x: &Layout, dim: usize, index: &Tensor<i64>) -> (Walk<2>, Dims) {
+    let leader = [index.layout(), x].into_iter().find(|layout| !layout.is_expanded());
+    let order = leader.map_or_else(|| (0..x.shape.len()).collect(), Layout::memory_order);
+    (Walk::new([&pinned(x, dim, index).permute(&order), &index.layout().permute(&order)]), order)
 }
 
 /// The strides are those of the values and the indices: along a run, and from one run to the next.

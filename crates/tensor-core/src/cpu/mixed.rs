@@ -30,11 +30,9 @@ pub fn cast<T: Element>(x: &Tensor<T>, dtype: DType) -> Result<Box<dyn Any>> {
 
 fn cast_to<T: Element, U: Element>(x: &Reader<T>, traversal: &Traversal<'_>) -> Result<Box<dyn Any>> {
     let result = produce(traversal, size_of::<f64>(), &|first, out: &mut [U]| {
-        let mut scratch = scratch(out);
-        for (block, is_first, out) in blocks_of(first, out) {
-            let values = x.read(block, &mut scratch, is_first);
-            out.iter_mut().zip(values).for_each(|(out, value)| *out = U::from_f64(value.as_f64()));
-        }
+        x.for_each_block(first..first + out.len(), &mut |start, values| {
+            out[start..].iter_mut().zip(values).for_each(|(out, value)| *out = U::from_f64(value.as_f64()));
+        });
     });
     Ok(Box::new(result?))
 }

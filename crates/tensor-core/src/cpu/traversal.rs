@@ -9,6 +9,7 @@ use super::tasks::TASK_ELEMENTS;
 use super::walk::{Axis, Walk, read_run};
 use crate::layout::Layout;
 use crate::shape::{Dims, same_dims};
+use crate::storage::Scratch;
 use crate::{Element, Result, Tensor};
 
 /// How many elements are read at a time.
@@ -75,20 +76,26 @@ impl<'a> Traversal<'a> {
     /// `operand` with the dims of the result, ordered so that row-major order is the one that is needed.
     #[inline(never)]
     pub fn aligned<T: Element>(&self, operand: &Tensor<T>) -> Result<Tensor<T>> {
-        let mut layout =
-            operand.layout().expand(self.shape).expect("the op checked that its operands broadcast");
+        let (layout, is_scattered) = self.align(operand.layout());
+        if is_scattered {
+            // A tiled copy of the distinct values beats a cache miss for each element.
+            return operand.view(layout.unexpanded()).try_contiguous()?.expand(&layout.shape);
+        }
+        Ok(operand.view(layout))
+    }
+
+    /// Also says whether neighbours in the result lie far apart in a large operand.
+    fn align(&self, operand: &Layout) -> (Layout, bool) {
+        let mut layout = operand.expand(self.shape).expect("the op checked that its operands broadcast");
         if let Some(result) = &self.layout {
             layout.shape.copy_from_slice(&result.shape);
             layout = layout.permute(&result.memory_order());
         }
-        if self.len > TASK_ELEMENTS / 4 {
+        let is_scattered = self.len > TASK_ELEMENTS / 4 && {
             let Walk { run, outer, .. } = Walk::new([&layout]);
-            if run.strides[0] > 1 && outer.iter().any(|axis| axis.strides[0] <= 1) {
-                // A tiled copy of the distinct values beats a cache miss for each element.
-                return operand.view(layout.unexpanded()).try_contiguous()?.expand(&layout.shape);
-            }
-        }
-        Ok(operand.view(layout))
+            run.strides[0] > 1 && outer.iter().any(|axis| axis.strides[0] <= 1)
+        };
+        (layout, is_scattered)
     }
 
     #[inline(never)]
@@ -119,31 +126,47 @@ enum Source {
     },
 }
 
-impl<T: Element> Reader<T> {
-    /// Reads one value, or what [`Traversal::aligned`] gave.
-    pub fn new(tensor: Tensor<T>) -> Result<Self> {
-        if tensor.layout().is_constant() {
-            return Ok(Self { tensor, source: Source::Constant });
+impl Source {
+    /// Also gives the part of the storage to copy first, if any.
+    fn of(layout: &Layout) -> (Self, Option<Layout>) {
+        if layout.is_constant() {
+            return (Self::Constant, None);
         }
-        let walk = Walk::new([tensor.layout()]);
+        let walk = Walk::new([layout]);
         if let ([rows], [1]) = (walk.outer.as_slice(), walk.run.strides)
             && rows.strides == [0]
             && walk.run.size < 2 * BLOCK
-            && tensor.numel() >= 8 * BLOCK
+            && layout.len() >= 8 * BLOCK
         {
             // Enough repeats of a short row hold every block, so nothing is copied after this.
             let (period, repeats) = (walk.run.size, BLOCK.div_ceil(walk.run.size) + 1);
-            let row = Layout {
+            let rows = Layout {
                 shape: [repeats, period][..].into(),
                 strides: [0, 1][..].into(),
-                offset: tensor.layout().offset,
+                offset: layout.offset,
             };
-            return Ok(Self {
-                tensor: tensor.view(row).try_contiguous()?,
-                source: Source::Repeats { period },
-            });
+            return (Self::Repeats { period }, Some(rows));
         }
-        Ok(Self { tensor, source: Source::Walk(walk) })
+        (Self::Walk(walk), None)
+    }
+}
+
+impl<T: Element> Reader<T> {
+    /// Reads one value, or what [`Traversal::aligned`] gave.
+    pub fn new(tensor: Tensor<T>) -> Result<Self> {
+        Ok(match Source::of(tensor.layout()) {
+            (source, None) => Self { tensor, source },
+            (source, Some(part)) => Self { tensor: tensor.view(part).try_contiguous()?, source },
+        })
+    }
+
+    /// Shows `visit` the values at `span`, a block at a time, each with its place in the span.
+    #[inline(never)]
+    pub fn for_each_block(&self, span: Range<usize>, visit: &mut dyn FnMut(usize, &[T])) {
+        let (first, mut scratch) = (span.start, Scratch::new(span.len().min(BLOCK)));
+        for (block, is_first) in blocks(span) {
+            visit(block.start - first, self.read(block, &mut scratch, is_first));
+        }
     }
 
     /// The values at `positions`. A task passes the same scratch space for each of its blocks, and

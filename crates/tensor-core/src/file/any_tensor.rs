@@ -78,20 +78,22 @@ impl AnyTensor {
 
     /// Converts to `T` whatever the element type is, as [`Tensor::cast`] does.
     pub fn cast<T: Element>(&self) -> Tensor<T> {
-        with_tensor!(self, tensor => tensor.cast())
+        *self.boxed(T::DTYPE).downcast().expect("the kernel returns the type asked for")
     }
 
     /// [`cast`](Self::cast) to an element type chosen at run time.
     pub fn to_dtype(&self, dtype: DType) -> Self {
-        with_tensor!(self, tensor => Self::converted(tensor, dtype))
+        Self::unboxed(self.boxed(dtype), dtype)
     }
 
-    #[track_caller]
-    fn converted<T: Element>(tensor: &Tensor<T>, dtype: DType) -> Self {
-        Self::unboxed(or_panic(T::movement().cast(tensor, dtype)), dtype)
+    // These two are not generic, so that they are not compiled for each pair of types.
+    fn boxed(&self, dtype: DType) -> Box<dyn Any> {
+        fn cast<T: Element>(tensor: &Tensor<T>, dtype: DType) -> Result<Box<dyn Any>> {
+            T::movement().cast(tensor, dtype)
+        }
+        or_panic(with_tensor!(self, tensor => cast(tensor, dtype)))
     }
 
-    /// Not generic, so that it is not compiled for each pair of types.
     fn unboxed(tensor: Box<dyn Any>, dtype: DType) -> Self {
         let any = match dtype {
             DType::F32 => tensor.downcast().map(|tensor| Self::F32(*tensor)),
@@ -114,6 +116,6 @@ impl<T: Element> From<Tensor<T>> for AnyTensor {
 
 impl<T: Element> From<&Tensor<T>> for AnyTensor {
     fn from(tensor: &Tensor<T>) -> Self {
-        Self::converted(tensor, T::DTYPE)
+        Self::unboxed(Box::new(tensor.clone()), T::DTYPE)
     }
 }

@@ -57,15 +57,6 @@ impl StateDict {
         self.insert_owned(name.into(), tensor.into());
     }
 
-    // This and `set_text` are not generic, so that no other crate compiles the maps.
-    fn insert_owned(&mut self, name: String, tensor: AnyTensor) {
-        self.tensors.insert(name, tensor);
-    }
-
-    fn set_text(&mut self, key: String, text: String) {
-        self.metadata.insert(key, text);
-    }
-
     /// The tensor with this name, if there is one.
     pub fn get(&self, name: &str) -> Option<&AnyTensor> {
         self.tensors.get(name)
@@ -94,14 +85,13 @@ impl StateDict {
 
     /// Stores a number, flag or text. Every integer and float reads back exactly.
     pub fn set_value(&mut self, key: impl Into<String>, value: impl Display) {
-        self.set_text(key.into(), value.to_string());
+        self.set_text(key.into(), &value);
     }
 
     /// Reads what [`set_value`](Self::set_value) stored: a `Format` error if absent or not a `V`.
     pub fn value<V: FromStr<Err: Display>>(&self, key: &str) -> Result<V> {
-        let text = self.metadata.get(key).ok_or_else(|| absent("value", key))?;
-        text.parse()
-            .map_err(|cause| Error::new(ErrorKind::Format, format!("value `{key}` is {text:?}: {cause}")))
+        let text = self.text(key)?;
+        text.parse().map_err(|cause| unreadable(key, text, &cause))
     }
 
     /// Every value, as text.
@@ -155,6 +145,21 @@ impl StateDict {
     }
 }
 
+/// These are not generic, so that no other crate compiles the maps.
+impl StateDict {
+    fn insert_owned(&mut self, name: String, tensor: AnyTensor) {
+        self.tensors.insert(name, tensor);
+    }
+
+    fn set_text(&mut self, key: String, value: &dyn Display) {
+        self.metadata.insert(key, value.to_string());
+    }
+
+    fn text(&self, key: &str) -> Result<&str> {
+        Ok(self.metadata.get(key).ok_or_else(|| absent("value", key))?)
+    }
+}
+
 impl<Name: Into<String>, Item: Into<AnyTensor>> FromIterator<(Name, Item)> for StateDict {
     fn from_iter<I: IntoIterator<Item = (Name, Item)>>(items: I) -> Self {
         let mut state = Self::new();
@@ -172,6 +177,10 @@ fn under<V: Clone>(prefix: &str, items: &BTreeMap<String, V>) -> BTreeMap<String
         from_prefix.map_while(|(name, item)| Some((name.strip_prefix(&prefix)?.to_owned(), item.clone()))),
     );
     inner
+}
+
+fn unreadable(key: &str, text: &str, cause: &dyn Display) -> Error {
+    Error::new(ErrorKind::Format, format!("value `{key}` is {text:?}: {cause}"))
 }
 
 fn absent(what: &str, name: &str) -> Error {

@@ -14,27 +14,33 @@ pub const MIN_DEPTH: usize = 16;
 /// Starting afresh this often keeps long sums accurate.
 const SEGMENT: usize = 4096;
 
+/// Stores the dot products of a row of one operand with the rows of the other from a given one on.
+type Finish<'a, T> = &'a mut dyn FnMut(usize, usize, &[T]);
+
 /// `is_single` says that the whole product, and not just this thread's part, is one dot product.
 pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, is_single: bool) {
     let is_wide = a.rows <= b.columns;
     let (few, many) = if is_wide { (a, b.transposed()) } else { (b.transposed(), a) };
-    let mut finish = |of_few: usize, of_many: usize, dot: T| {
-        let (row, column) = if is_wide { (of_few, of_many) } else { (of_many, of_few) };
-        let out = &mut out.row(row)[column];
-        *out = match addend {
-            Addend::Nothing => dot,
-            Addend::Bias(bias) => dot + bias[column],
-            Addend::Output => dot + *out,
-        };
+    // Called through a pointer, because the tiles would each have a copy for every dot product.
+    let finish: Finish<'_, T> = &mut |of_few, first_many, dots| {
+        for (of_many, &dot) in (first_many..many.rows).zip(dots) {
+            let (row, column) = if is_wide { (of_few, of_many) } else { (of_many, of_few) };
+            let out = &mut out.row(row)[column];
+            *out = match addend {
+                Addend::Nothing => dot,
+                Addend::Bias(bias) => dot + bias[column],
+                Addend::Output => dot + *out,
+            };
+        }
     };
     if is_single {
         let vectors = [few, many].map(|matrix| matrix.row(0).expect("it is contiguous"));
-        return finish(0, 0, vectorized!(|_| dot(vectors)));
+        return finish(0, 0, &[vectorized!(|_| dot(vectors))]);
     }
     vectorized!(|simd| match few.rows {
-        1 => all_pairs::<T, _, 1, 8>(simd, few, many, &mut finish),
-        3 => all_pairs::<T, _, 3, 3>(simd, few, many, &mut finish),
-        _ => all_pairs::<T, _, 2, 4>(simd, few, many, &mut finish),
+        1 => all_pairs::<T, _, 1, 8>(simd, few, many, finish),
+        3 => all_pairs::<T, _, 3, 3>(simd, few, many, finish),
+        _ => all_pairs::<T, _, 2, 4>(simd, few, many, finish),
     });
 }
 
@@ -59,7 +65,7 @@ fn all_pairs<T: Scalar, S: Simd, const FEW: usize, const MANY: usize>(
     simd: S,
     few: Matrix<'_, T>,
     many: Matrix<'_, T>,
-    finish: &mut impl FnMut(usize, usize, T),
+    finish: Finish<'_, T>,
 ) {
     for first_many in (0..many.rows).step_by(MANY) {
         for first_few in (0..few.rows).step_by(FEW) {
@@ -68,10 +74,8 @@ fn all_pairs<T: Scalar, S: Simd, const FEW: usize, const MANY: usize>(
             let right = std::array::from_fn(|j| many.at((first_many + j).min(many.rows - 1), 0));
             // SAFETY: each pointer starts a contiguous row, and all rows have this length.
             let dots = unsafe { tile::<T, S, FEW, MANY>(simd, left, right, few.columns) };
-            for (of_few, dots) in (first_few..few.rows).zip(dots) {
-                for (of_many, dot) in (first_many..many.rows).zip(dots) {
-                    finish(of_few, of_many, dot);
-                }
+            for (of_few, dots) in (first_few..few.rows).zip(&dots) {
+                finish(of_few, first_many, dots);
             }
         }
     }
