@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use data::Dataset;
 use nn::RESERVED_PREFIX;
-use tensor_core::{Error, Float, Generator, Result, StateDict, Tensor, bail, ensure};
+use tensor_core::{Error, Float, Generator, Result, StateDict, Tensor, bail, ensure, write_atomically};
 
 use super::run::Run;
 use crate::metric::Tally;
@@ -37,6 +37,16 @@ impl CheckpointFile {
     pub fn create_folder(&self) -> Result<()> {
         let Some(folder) = self.path.parent() else { return Ok(()) };
         std::fs::create_dir_all(folder).map_err(|cause| Error::io(folder, cause))
+    }
+
+    /// Begins a save and abandons it, which leaves the file as it is.
+    pub fn check_is_writable(&self) -> Result<()> {
+        let mut has_begun = false;
+        let outcome = write_atomically(&self.path, |_| {
+            has_begun = true;
+            bail!(Io, "only a trial")
+        });
+        if has_begun { Ok(()) } else { outcome }
     }
 
     fn exists(&self) -> Result<bool> {

@@ -85,6 +85,10 @@ where
     pub fn finish(mut self) -> Result<History> {
         let model = self.trainer.objective.model;
         let _setup = Setup::new(model, self.trainer.stepper.optimizer.parameters())?;
+        // A finished run may be resumed from a file that is read-only.
+        if let Some(file) = self.trainer.own_checkpoint().filter(|_| !self.is_over()) {
+            file.check_is_writable()?;
+        }
         let mut flow = Flow::Continue;
         while flow == Flow::Continue && !self.is_over() {
             flow = if self.batches_served() < self.loader.num_batches() {

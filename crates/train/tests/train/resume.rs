@@ -124,6 +124,17 @@ fn fit_does_not_overwrite_the_checkpoint_of_another_run() -> Result<()> {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_checkpoint_that_cannot_be_written_fails_before_the_first_step() -> Result<()> {
+    let recipe = Recipe::new(0)?;
+    let before = recipe.model.to_bytes()?;
+    // Not even root can make a file there.
+    assert_fails(recipe.stop_after(Every::Steps(1), Path::new("/proc/run")), ErrorKind::Io, "/proc/run");
+    assert_eq!(recipe.model.to_bytes()?, before);
+    Ok(())
+}
+
+#[test]
 fn a_checkpoint_that_does_not_fit_changes_nothing() -> Result<()> {
     type Spoil = fn(&mut StateDict);
     let folder = tempfile::tempdir()?;
