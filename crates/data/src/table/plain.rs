@@ -30,7 +30,10 @@ impl<'a> PlainNumber<'a> {
             }
             _ => ((whole, whole_end), whole_end),
         };
-        let (text, rest) = text.split_at(end);
+        // NumPy writes 18 decimals and an exponent. So long a number goes to `parse`, which reads both.
+        let has_exponent = end >= DIVISORS.len()
+            && matches!(bytes[end..], [b'e', b'+' | b'-', b'0'..=b'9', b'0'..=b'9', ..]);
+        let (text, rest) = text.split_at(if has_exponent { end + 4 } else { end });
         let number = Self { text, mark, is_negative, digits, decimals: end - fraction_start };
         (whole_end > start).then_some((number, rest))
     }

@@ -126,7 +126,7 @@ proptest! {
 
     #[test]
     fn plain_numbers_of_any_length_are_what_rust_parses(
-        rows in prop::collection::vec(["-?[0-9]{1,9}\\.[0-9]{0,12}", "-?[0-9]{1,20}", "[0-9]"], 1..20),
+        rows in prop::collection::vec(["-?[0-9]{1,9}\\.[0-9]{0,12}", "-?[0-9]{1,20}", "[0-9](\\.[0-9]{1,30})?([eE][+-]?[0-2]?[0-9]{1,2})?"], 1..20),
     ) {
         let lines: String = rows.iter().map(|row| row.join(",") + "\n").collect();
         let values = Table::from_csv(format!("a,b,c\n{lines}"))?.to_tensor::<f64>(&["a", "b", "c"])?.to_vec();
