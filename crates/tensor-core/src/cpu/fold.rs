@@ -16,7 +16,7 @@ const STREAM: usize = CHAIN * STEP;
 const STREAMS: usize = 4;
 /// The most of a row for [`Fold::rows`] to fold at once.
 pub const ROW_SEGMENT: usize = STREAMS * STREAM;
-/// How many bytes ahead the streams are fetched, in all.
+/// How many bytes ahead short rows are fetched.
 const AHEAD: usize = 2048;
 
 /// Expands the body once for each fold, so that its loops have no branch and can be vectorised.
@@ -120,11 +120,13 @@ fn take_streams<T: Scalar>(
         return (lanes, values);
     }
     let (steps, len) = (values.as_chunks::<STEP>().0, values.len() / (STREAMS * STEP));
+    // Short streams would end before the CPU has learnt to fetch them, so they take turns along the row.
+    let are_apart = size_of_val(values) >= STREAMS * (8 << 10);
     let mut streams = [lanes; STREAMS];
     for turn in 0..len * STREAMS {
         let (number, position) = (turn % STREAMS, turn / STREAMS);
-        let step = &steps[number * len + position];
-        streams[number] = take_step(streams[number], step, AHEAD / STREAMS, term, join);
+        let step = &steps[if are_apart { number * len + position } else { turn }];
+        streams[number] = take_step(streams[number], step, term, join);
     }
     for stream in streams {
         lanes = lanes.zip(stream, join);
@@ -142,8 +144,13 @@ fn finish_row<T: Scalar>(
 ) -> T {
     let (steps, tail) = values.as_chunks::<STEP>();
     let (blocks, rest) = tail.as_chunks::<LANES>();
+    // Along a longer row, the CPU does better by itself.
+    let is_short = size_of_val(values) <= AHEAD;
     for step in steps {
-        lanes = take_step(lanes, step, AHEAD, term, join);
+        for line in (0..size_of_val(step) / 64).filter(|_| is_short) {
+            prefetch(step.as_ptr().wrapping_byte_add(AHEAD + 64 * line));
+        }
+        lanes = take_step(lanes, step, term, join);
     }
     for &block in blocks {
         lanes = lanes.zip(Block(block).map(term), join);
@@ -162,13 +169,9 @@ fn finish_row<T: Scalar>(
 fn take_step<T: Scalar>(
     lanes: Block<T, LANES>,
     step: &[T; STEP],
-    ahead: usize,
     term: impl Fn(T) -> T + Copy,
     join: impl Fn(T, T) -> T + Copy,
 ) -> Block<T, LANES> {
-    for line in 0..size_of_val(step) / 64 {
-        prefetch(step.as_ptr().wrapping_byte_add(ahead + 64 * line));
-    }
     let terms = |block: usize| At::<LANES>(block * LANES).of(step).map(term);
     lanes.zip(terms(0).zip(terms(1), join).zip(terms(2).zip(terms(3), join), join), join)
 }

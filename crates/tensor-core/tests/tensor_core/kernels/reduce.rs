@@ -115,3 +115,14 @@ fn running_sums() {
     }
     holds(25, shapes(), [check::<f32>, check::<f64>]);
 }
+
+#[test]
+fn long_rows_take_in_each_value_once() -> Result<()> {
+    for len in [4096, 4097, 5371, 8191, 8192, 11_013, 16_385] {
+        // Small integers, whose sums are exact in any order.
+        let value = |i: usize| ((i % 251).pow(2) % 251) as f32;
+        let sums = Tensor::from_fn([3], |row| (row * len..(row + 1) * len).map(value).sum::<f32>())?;
+        assert_eq!(Tensor::from_fn([3, len], value)?.sum_dim(1)?, sums);
+    }
+    Ok(())
+}
