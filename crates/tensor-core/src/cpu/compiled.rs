@@ -3,9 +3,12 @@
 use fearless_simd::prelude::*;
 
 use super::lanes::Lanes;
-use super::simd::{Scalar, Vector, load, store};
+use super::simd::{Scalar, Vector, load, prefetch, store};
 use super::span::{BROADCAST_INPUTS, Pointers, Rows};
 use crate::formula::Formula;
+
+/// How many bytes ahead three or more inputs are fetched. The CPU falls behind on so many streams.
+const AHEAD: usize = 512;
 
 /// A formula, compiled to a loop.
 pub trait Kernel<T>: Sync {
@@ -75,6 +78,9 @@ impl<T: Scalar, const INPUTS: usize> Cursor<T, INPUTS> {
         let mut values = [Lanes::<T, S>::splat(simd, 0.0); INPUTS];
         for i in 0..INPUTS {
             let mask = if Self::BROADCASTS { self.rows.masks[i] } else { usize::MAX };
+            if INPUTS >= 3 {
+                prefetch(self.inputs.starts[i].at(self.column).wrapping_byte_add(AHEAD));
+            }
             // SAFETY: the caller's promise.
             values[i] = Lanes(unsafe { load(simd, self.inputs.starts[i].at(self.start::<S>() & mask)) });
         }
