@@ -206,7 +206,7 @@ impl<T: Scalar> Job<T> {
         part: Range<usize>,
     ) {
         let (mut inputs, mut scratch) = (self.inputs, Scratch::new(readers.len() * BLOCK));
-        for (block, is_first) in blocks(part) {
+        for (block, is_first) in blocks::<T>(part) {
             for ((place, reader), scratch) in readers.iter().zip(scratch.chunks_mut(BLOCK)) {
                 let values = reader.read(block.clone(), scratch, is_first);
                 inputs.starts[*place] = SharedPtr(values.as_ptr().wrapping_sub(block.start).cast_mut());

@@ -6,7 +6,7 @@ use std::ops::Range;
 use half::{bf16, f16};
 
 use super::tasks::{even_rows_per_task, share};
-use super::traversal::{BLOCK, Reader, Traversal, blocks};
+use super::traversal::{Reader, Traversal, block_len, blocks};
 use crate::formula::Comparison;
 use crate::storage::Scratch;
 use crate::{DType, Element, Result, Tensor};
@@ -44,19 +44,18 @@ pub fn compare<T: Element>(op: Comparison, [a, b]: [&Tensor<T>; 2], shape: &[usi
     }
 
     let traversal = Traversal::new(shape, [a.layout(), b.layout()]);
+    // Three loops serve the six comparisons.
+    let [a, b] = if matches!(op, Comparison::Gt | Comparison::Ge) { [b, a] } else { [a, b] };
     let (a, b) = (traversal.reader(a)?, traversal.reader(b)?);
     produce(&traversal, 2 * size_of::<T>(), &|first, out| {
-        let (a_scratch, b_scratch) = (&mut scratch(out), &mut scratch(out));
-        for (block, is_first, out) in blocks_of(first, out) {
+        let (a_scratch, b_scratch) = (&mut scratch::<T, _>(out), &mut scratch::<T, _>(out));
+        for (block, is_first, out) in blocks_of::<T, _>(first, out) {
             let (a, b) = (a.read(block.clone(), a_scratch, is_first), b.read(block, b_scratch, is_first));
-            match op {
-                Comparison::Eq => test(a, b, out, T::eq),
-                Comparison::Ne => test(a, b, out, T::ne),
-                Comparison::Lt => test(a, b, out, T::lt),
-                Comparison::Le => test(a, b, out, T::le),
-                Comparison::Gt => test(b, a, out, T::lt),
-                Comparison::Ge => test(b, a, out, T::le),
-            }
+            vectorized!(|_| match op {
+                Comparison::Eq | Comparison::Ne => test(a, b, out, |a, b| (a == b) != (op == Comparison::Ne)),
+                Comparison::Lt | Comparison::Gt => test(a, b, out, T::lt),
+                Comparison::Le | Comparison::Ge => test(a, b, out, T::le),
+            });
         }
     })
 }
@@ -70,7 +69,7 @@ pub fn select<T: Element>(
     let (mask, a, b) = (traversal.reader(mask)?, traversal.reader(a)?, traversal.reader(b)?);
     produce(&traversal, 2 * size_of::<T>() + 1, &|first, out: &mut [T]| {
         let (a_scratch, b_scratch, mask_scratch) = (&mut scratch(out), &mut scratch(out), &mut scratch(out));
-        for (block, is_first, out) in blocks_of(first, out) {
+        for (block, is_first, out) in blocks_of::<T, _>(first, out) {
             let mask = mask.read(block.clone(), mask_scratch, is_first);
             let (a, b) = (a.read(block.clone(), a_scratch, is_first), b.read(block, b_scratch, is_first));
             for ((out, &chosen), (&a, &b)) in out.iter_mut().zip(mask).zip(a.iter().zip(b)) {
@@ -89,7 +88,7 @@ fn produce<U: Element>(
     write: &(dyn Fn(usize, &mut [U]) + Sync),
 ) -> Result<Tensor<U>> {
     let elements = (traversal.len / size_of::<f32>()).saturating_mul(bytes_read);
-    let task_len = even_rows_per_task(traversal.len, 1);
+    let task_len = even_rows_per_task(traversal.len.div_ceil(4), bytes_read.min(4)) * 4;
     traversal.result(|values| {
         let tasks = (0..).step_by(task_len).zip(values.chunks_mut(task_len));
         share(elements, tasks, |(first, out)| write(first, out));
@@ -99,11 +98,11 @@ fn produce<U: Element>(
 
 /// Room for a reader's copy of one block of `out`.
 fn scratch<T: Element, U>(out: &[U]) -> Scratch<T> {
-    Scratch::new(out.len().min(BLOCK))
+    Scratch::new(out.len().min(block_len::<T>()))
 }
 
-fn blocks_of<U>(first: usize, out: &mut [U]) -> impl Iterator<Item = (Range<usize>, bool, &mut [U])> {
-    blocks(first..first + out.len())
-        .zip(out.chunks_mut(BLOCK))
+fn blocks_of<T, U>(first: usize, out: &mut [U]) -> impl Iterator<Item = (Range<usize>, bool, &mut [U])> {
+    blocks::<T>(first..first + out.len())
+        .zip(out.chunks_mut(block_len::<T>()))
         .map(|((block, is_first), out)| (block, is_first, out))
 }

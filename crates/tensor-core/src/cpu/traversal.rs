@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::tasks::TASK_ELEMENTS;
+use super::tasks::{TASK_ELEMENTS, pieces};
 use super::walk::{Axis, Walk, read_run};
 use crate::layout::Layout;
 use crate::shape::{Dims, same_dims};
@@ -128,18 +128,18 @@ enum Source {
 
 impl Source {
     /// Also gives the part of the storage to copy first, if any.
-    fn of(layout: &Layout) -> (Self, Option<Layout>) {
+    fn of(layout: &Layout, block: usize) -> (Self, Option<Layout>) {
         if layout.is_constant() {
             return (Self::Constant, None);
         }
         let walk = Walk::new([layout]);
         if let ([rows], [1]) = (walk.outer.as_slice(), walk.run.strides)
             && rows.strides == [0]
-            && walk.run.size < 2 * BLOCK
-            && layout.len() >= 8 * BLOCK
+            && walk.run.size < 2 * block
+            && layout.len() >= 8 * block
         {
             // Enough repeats of a short row hold every block, so nothing is copied after this.
-            let (period, repeats) = (walk.run.size, BLOCK.div_ceil(walk.run.size) + 1);
+            let (period, repeats) = (walk.run.size, block.div_ceil(walk.run.size) + 1);
             let rows = Layout {
                 shape: [repeats, period][..].into(),
                 strides: [0, 1][..].into(),
@@ -154,7 +154,7 @@ impl Source {
 impl<T: Element> Reader<T> {
     /// Reads one value, or what [`Traversal::aligned`] gave.
     pub fn new(tensor: Tensor<T>) -> Result<Self> {
-        Ok(match Source::of(tensor.layout()) {
+        Ok(match Source::of(tensor.layout(), block_len::<T>()) {
             (source, None) => Self { tensor, source },
             (source, Some(part)) => Self { tensor: tensor.view(part).try_contiguous()?, source },
         })
@@ -163,14 +163,14 @@ impl<T: Element> Reader<T> {
     /// Shows `visit` the values at `span`, a block at a time, each with its place in the span.
     #[inline(never)]
     pub fn for_each_block(&self, span: Range<usize>, visit: &mut dyn FnMut(usize, &[T])) {
-        let (first, mut scratch) = (span.start, Scratch::new(span.len().min(BLOCK)));
-        for (block, is_first) in blocks(span) {
+        let (first, mut scratch) = (span.start, Scratch::new(span.len().min(block_len::<T>())));
+        for (block, is_first) in blocks::<T>(span) {
             visit(block.start - first, self.read(block, &mut scratch, is_first));
         }
     }
 
-    /// The values at `positions`. A task passes the same scratch space for each of its blocks, and
-    /// says which is the first.
+    /// The values at `positions`. A task passes the same scratch space for each of its [`blocks`] in
+    /// turn, and says which is the first.
     #[inline(never)]
     pub fn read<'a>(&'a self, positions: Range<usize>, scratch: &'a mut [T], is_first: bool) -> &'a [T] {
         let (storage, offset, len) = (self.tensor.storage(), self.tensor.layout().offset, positions.len());
@@ -183,9 +183,17 @@ impl<T: Element> Reader<T> {
                 }
                 &scratch[..len]
             }
+            Source::Walk(walk) if !is_first && repeats_last_block::<T>(walk, &positions) => &scratch[..len],
             Source::Walk(walk) => read_along(walk, storage, positions, &mut scratch[..len]),
         }
     }
+}
+
+/// Whether these positions and the block before them all have one value.
+fn repeats_last_block<T>(walk: &Walk<1>, positions: &Range<usize>) -> bool {
+    let Axis { size, strides } = walk.run;
+    let in_run = positions.start % size;
+    strides == [0] && in_run >= block_len::<T>() && in_run + positions.len() <= size
 }
 
 fn read_along<'a, T: Element>(
@@ -206,6 +214,12 @@ fn read_along<'a, T: Element>(
 }
 
 /// The blocks of one task's span, and whether each is its first.
-pub fn blocks(span: Range<usize>) -> impl Iterator<Item = (Range<usize>, bool)> {
-    span.clone().step_by(BLOCK).map(move |start| (start..span.end.min(start + BLOCK), start == span.start))
+pub fn blocks<T>(span: Range<usize>) -> impl Iterator<Item = (Range<usize>, bool)> {
+    let first = span.start;
+    pieces(span, block_len::<T>()).map(move |block| (block.clone(), block.start == first))
+}
+
+/// Bytes come in longer blocks, or finding a block would take as long as working on it.
+pub const fn block_len<T>() -> usize {
+    if size_of::<T>() == 1 { 4 * BLOCK } else { BLOCK }
 }

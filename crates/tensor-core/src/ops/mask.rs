@@ -61,7 +61,6 @@ impl Tensor<bool> {
 
     /// Whether every value along `dim` is true. Drops the dim.
     pub fn all_dim(&self, dim: isize) -> Result<Self> {
-        let no = Self::scalar(false);
-        self.eq(&no)?.any_dim(dim)?.eq(&no)
+        self.try_cast::<f32>()?.prod_dim(dim)?.gt(0.0)
     }
 }

@@ -128,3 +128,22 @@ fn the_true_values_of_a_mask() {
     }
     holds(20, shapes(), [check::<f32>, check::<f64>]);
 }
+
+/// A repeated value is written out once for many blocks, which are longer for bytes.
+#[test]
+fn a_column_beside_rows_of_many_blocks() -> Result<()> {
+    for len in [1023, 2048, 3000, 8192, 13_001] {
+        let x = Tensor::from_fn([5, len], |i| (i % 7) as i64)?;
+        let column = Tensor::from_fn([5, 1], |row| row as i64)?;
+        let is_odd = Tensor::from_fn([5, 1], |row| row % 2 == 1)?;
+
+        let is_equal = Tensor::from_fn([5, len], |i| i % 7 == i / len)?;
+        assert_eq!(x.eq(&column)?, is_equal);
+        assert_eq!(x.cast::<u8>().eq(&column.cast::<u8>())?, is_equal);
+        let either = Tensor::from_fn([5, len], |i| i / len % 2 == 1 || i % 7 == i / len)?;
+        assert_eq!(is_odd.logical_or(&is_equal)?, either);
+        let chosen = Tensor::from_fn([5, len], |i| if i / len % 2 == 1 { i % 7 } else { i / len } as i64)?;
+        assert_eq!(x.where_(&is_odd, &column)?, chosen);
+    }
+    Ok(())
+}
