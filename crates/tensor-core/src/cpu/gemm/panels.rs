@@ -42,8 +42,8 @@ pub fn multiply<T: Scalar>(Product { a, b, addend, mut out }: Product<'_, T>, de
     let is_near = |matrix: Matrix<'_, T>| {
         depth.min(terms) * matrix.row_stride.max(matrix.columns) * size_of::<T>() <= NEAR_BYTES
     };
-    let is_short = a.rows <= FEW_ROWS && terms <= 64;
-    let reads_in_place = b.column_stride == 1 && (a.rows <= 2 * ROWS || is_short || is_near(b));
+    let is_small = a.rows <= FEW_ROWS && terms.saturating_mul(b.columns) <= NEAR_BYTES / size_of::<T>();
+    let reads_in_place = b.column_stride == 1 && (a.rows <= 2 * ROWS || is_small || is_near(b));
     let in_place_columns = if reads_in_place { b.columns & !(lanes - 1) } else { 0 };
     let packs_strips =
         a.column_stride != 1 && a.row_stride == 1 && b.columns > 2 * width && !is_near(a.transposed());

@@ -73,6 +73,12 @@ fn packed_and_threaded_products() {
 }
 
 #[test]
+fn few_rows_sum_twice_as_many_terms_at_once() {
+    let sizes = (around(&[12, 96]), around(&[512, 1024]), around(&[16, 48]));
+    holds(12, sizes, [check_product::<f32>, check_product::<f64>]);
+}
+
+#[test]
 fn left_operands_whose_rows_lie_whole_pages_apart() {
     fn check<T: Float>(draw: &mut Draw, depth: usize) -> Result<()> {
         let ((a, a_values), (b, b_values)) =
