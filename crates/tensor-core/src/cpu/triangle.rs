@@ -20,7 +20,7 @@ pub fn triangle<T: Element>(x: &Tensor<T>, diagonal: isize, keeps_upper: bool) -
                         if keeps_upper { (right, left, cut) } else { (left, right, 0) };
                     let source = x.storage().get(start + step * starts.run.strides[0] + skipped * stride..);
                     read_run(source.unwrap_or_default(), stride, kept);
-                    zeroed.fill(T::default());
+                    read_run(&[T::default()], 0, zeroed);
                 }
             });
         });
