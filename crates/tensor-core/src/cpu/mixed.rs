@@ -48,7 +48,7 @@ pub fn compare<T: Element>(op: Comparison, [a, b]: [&Tensor<T>; 2], shape: &[usi
     let [a, b] = if matches!(op, Comparison::Gt | Comparison::Ge) { [b, a] } else { [a, b] };
     let (a, b) = (traversal.reader(a)?, traversal.reader(b)?);
     produce(&traversal, 2 * size_of::<T>(), &|first, out| {
-        let (a_scratch, b_scratch) = (&mut scratch::<T, _>(out), &mut scratch::<T, _>(out));
+        let (a_scratch, b_scratch) = (&mut scratch(out), &mut scratch(out));
         for (block, is_first, out) in blocks_of::<T, _>(first, out) {
             let (a, b) = (a.read(block.clone(), a_scratch, is_first), b.read(block, b_scratch, is_first));
             vectorized!(|_| match op {
@@ -88,6 +88,7 @@ fn produce<U: Element>(
     write: &(dyn Fn(usize, &mut [U]) + Sync),
 ) -> Result<Tensor<U>> {
     let elements = (traversal.len / size_of::<f32>()).saturating_mul(bytes_read);
+    // A task over bytes takes more of them.
     let task_len = even_rows_per_task(traversal.len.div_ceil(4), bytes_read.min(4)) * 4;
     traversal.result(|values| {
         let tasks = (0..).step_by(task_len).zip(values.chunks_mut(task_len));
