@@ -131,37 +131,51 @@ pub struct RmsPropStep {
 impl RmsPropStep {
     pub(super) fn results<E: Evaluator>(self, evaluator: E) -> E::Output {
         let step = self;
-        // Where there is no mean or no velocity, the weight stands in for it and is ignored.
         match (self.centered, self.momentum != 0.0) {
             (false, false) => formula!(evaluator, (step: RmsPropStep), |weight, square, gradient| {
-                let [weight, square, ..] = step.apply([weight, square, weight, weight], gradient);
+                let [weight, square, ..] = step.apply(weight, square, None, None, gradient);
                 [weight, square]
             }),
             (true, false) => formula!(evaluator, (step: RmsPropStep), |weight, square, mean, gradient| {
-                let [weight, square, mean, _] = step.apply([weight, square, mean, weight], gradient);
+                let [weight, square, mean, _] = step.apply(weight, square, Some(mean), None, gradient);
                 [weight, square, mean]
             }),
             (false, true) => formula!(evaluator, (step: RmsPropStep), |weight, square, velocity, gradient| {
-                let [weight, square, _, velocity] = step.apply([weight, square, weight, velocity], gradient);
+                let [weight, square, _, velocity] = step.apply(weight, square, None, Some(velocity), gradient);
                 [weight, square, velocity]
             }),
             (true, true) => {
                 formula!(evaluator, (step: RmsPropStep), |weight, square, mean, velocity, gradient| {
-                    step.apply([weight, square, mean, velocity], gradient)
+                    step.apply(weight, square, Some(mean), Some(velocity), gradient)
                 })
             }
         }
     }
 
     #[inline(always)]
-    fn apply<R: Real>(self, [weight, square, mean, velocity]: [R; 4], gradient: R) -> [R; 4] {
+    fn apply<R: Real>(
+        self,
+        weight: R,
+        square: R,
+        mean: Option<R>,
+        velocity: Option<R>,
+        gradient: R,
+    ) -> [R; 4] {
         let slope = self.descent.slope(weight, gradient);
-        let square = square * self.kept + slope * slope * self.gain;
-        let mean = averaged(mean, slope, self.kept);
-        // Rounding can take the variance of a steady gradient below zero.
-        let spread = if self.centered { (square - mean * mean).at_least(0.0) } else { square };
+        let square = (slope * slope).mul_add(self.gain, square * self.kept);
+        let (mean, spread) = match mean {
+            Some(mean) => {
+                let mean = averaged(mean, slope, self.kept);
+                // Rounding can take the variance of a steady gradient below zero.
+                (mean, (square - mean * mean).at_least(0.0))
+            }
+            None => (slope, square),
+        };
         let scaled = slope / (spread.sqrt() + self.eps);
-        let velocity = if self.momentum == 0.0 { scaled } else { velocity * self.momentum + scaled };
+        let velocity = match velocity {
+            Some(velocity) => velocity * self.momentum + scaled,
+            None => scaled,
+        };
         [self.descent.moved(weight, velocity), square, mean, velocity]
     }
 }
