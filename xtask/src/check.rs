@@ -108,7 +108,9 @@ impl Options {
     fn thread(&self) -> Result<()> {
         let mut tests = self.tests("-Zsanitizer=thread", "env TSAN_OPTIONS=halt_on_error=1")?;
         // The standard library's locks must be instrumented too.
-        succeed(tests.args(["-Zbuild-std", "--", "threads::", "pool::", "panics::"]))
+        tests.args(["-Zbuild-std", "--", "threads::", "pool::", "panics::"]);
+        // That test measures resident memory, most of which is the sanitizer's own here.
+        succeed(tests.args(["--skip", "neighbours_memory"]))
     }
 
     /// The tests of the crates whose code runs on the team or in `unsafe` blocks.
