@@ -22,7 +22,7 @@ use clap::Parser;
 enum Chore {
     /// Time our training steps beside those of PyTorch, JAX, burn and candle
     Bench(bench::Options),
-    /// Run the tests on another platform, with another Rust, or under a memory or thread checker
+    /// Run the tests on another platform, or under a memory or thread checker
     Check(check::Options),
     /// Feed the file readers with generated files
     Fuzz(fuzz::Options),

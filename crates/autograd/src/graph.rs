@@ -12,7 +12,7 @@ use crate::variable::Leaf;
 use crate::{Variable, is_grad_enabled, no_grad};
 
 /// One entry for each input of an op.
-type PerInput<E> = SmallVec<[E; 3]>;
+type PerInput<E> = SmallVec<E, 3>;
 
 /// Turns the gradient of an op's result into those of its inputs.
 type Rule<T> = dyn Fn(Variable<T>, &mut Inputs<'_, T>) -> Result<()> + Send + Sync;

@@ -115,7 +115,7 @@ impl<T: Float> Variable<T> {
         if is_recomputing() {
             return Ok(());
         }
-        let mut targets = SmallVec::<[&mut Tensor<T>; 5]>::new();
+        let mut targets = SmallVec::<&mut Tensor<T>, 5>::new();
         targets.push(&mut value);
         targets.extend(state.iter_mut().map(|tensor| &mut **tensor));
         Tensor::update(op, &mut targets, inputs)
@@ -170,7 +170,7 @@ impl<T: Float> Variable<T> {
     fn new_leaf(value: Tensor<T>, requires_grad: bool) -> Self {
         Self(Kind::Leaf(Arc::new(Leaf {
             id: next_id(),
-            shape: Dims::from_slice(value.shape()),
+            shape: Dims::from(value.shape()),
             value: RwLock::new(value),
             grad: Mutex::new(None),
             requires_grad: AtomicBool::new(requires_grad),

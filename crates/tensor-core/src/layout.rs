@@ -147,7 +147,7 @@ impl Layout {
     /// `None` if the shapes do not broadcast this way.
     pub fn expand(&self, shape: &[usize]) -> Option<Self> {
         let new_dims = shape.len().checked_sub(self.shape.len())?;
-        let mut strides = Dims::from_elem(0, shape.len());
+        let mut strides = Dims::from_iter(shape.iter().map(|_| 0));
         for (dim, (size, stride)) in (new_dims..).zip(self.dims()) {
             if size == shape[dim] {
                 strides[dim] = stride;

@@ -5,16 +5,16 @@ use smallvec::SmallVec;
 use crate::{Result, bail, ensure};
 
 /// One number for each dim of a tensor. Up to four are stored inline.
-pub type Dims = SmallVec<[usize; 4]>;
+pub type Dims = SmallVec<usize, 4>;
 
 /// `Dims::from_slice`, without a call to `memcpy` at the ranks where that would show.
 #[inline(always)]
 pub fn copy_dims(dims: &[usize]) -> Dims {
     match *dims {
         [] => Dims::new(),
-        [a] => Dims::from_buf_and_len([a, 0, 0, 0], 1),
-        [a, b] => Dims::from_buf_and_len([a, b, 0, 0], 2),
-        _ => Dims::from_slice(dims),
+        [a] => Dims::inline_with_length([a, 0, 0, 0], 1),
+        [a, b] => Dims::inline_with_length([a, b, 0, 0], 2),
+        _ => Dims::from(dims),
     }
 }
 
@@ -122,7 +122,7 @@ pub fn element_count(shape: &[usize]) -> Result<usize> {
 
 /// The order that undoes the permutation `order`.
 pub fn inverse_permutation(order: &[usize]) -> Dims {
-    let mut inverse = Dims::from_slice(order);
+    let mut inverse = Dims::from(order);
     for (position, &dim) in order.iter().enumerate() {
         inverse[dim] = position;
     }

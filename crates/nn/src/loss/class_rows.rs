@@ -18,7 +18,7 @@ pub struct ClassRows<T: Float> {
 impl<T: Float> ClassRows<T> {
     pub fn new(loss: &'static str, scores: &Variable<T>) -> Result<Self> {
         let class_dim = usize::from(scores.rank() > 1);
-        let mut shape = Dims::from_slice(scores.shape());
+        let mut shape = Dims::from(scores.shape());
         ensure!(
             shape.get(class_dim).is_some_and(|&classes| classes > 0),
             Shape,

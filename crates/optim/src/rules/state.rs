@@ -35,7 +35,7 @@ impl<T: Float> State<T> {
         clock: Clock,
     ) -> Result<()> {
         const FLUSH_PERIOD: u64 = 32;
-        let mut tensors: SmallVec<[_; 3]> = self.tensors.iter_mut().collect();
+        let mut tensors: SmallVec<_, 3> = self.tensors.iter_mut().collect();
         parameter.update(update, &mut tensors, &[gradient])?;
         self.clock = clock;
         // The state of a weight that gets no gradient would decay into subnormal numbers and stay there.

@@ -58,7 +58,6 @@ struct Cursor<T, const INPUTS: usize> {
     column: usize,
 }
 
-#[expect(clippy::needless_range_loop, reason = "iterators would double the time that this takes to compile")]
 impl<T: Scalar, const INPUTS: usize> Cursor<T, INPUTS> {
     const BROADCASTS: bool = INPUTS > 1 && INPUTS <= BROADCAST_INPUTS;
 

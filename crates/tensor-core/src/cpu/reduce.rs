@@ -38,7 +38,7 @@ pub fn reduce<T: Scalar>(
     let mut x = x.dense()?;
     let order = x.layout().memory_order();
     // Dims that are neighbours in memory fold together, innermost first unless that makes short rows.
-    let mut groups: SmallVec<[_; 2]> =
+    let mut groups: SmallVec<_, 2> =
         order.rsplit(|dim| !dims.contains(dim)).filter(|group| !group.is_empty()).collect();
     if let [inner, outer, ..] = groups[..]
         && size(&x, inner) < 8 * size(&x, outer).min(16)

@@ -17,7 +17,7 @@ pub struct Axis<const N: usize> {
 /// The elements of `N` layouts in row-major order, with dims merged wherever all layouts allow.
 pub struct Walk<const N: usize> {
     /// The dims around the run, innermost first.
-    pub outer: SmallVec<[Axis<N>; 3]>,
+    pub outer: SmallVec<Axis<N>, 3>,
     pub run: Axis<N>,
     offsets: [usize; N],
 }
@@ -35,7 +35,7 @@ pub struct Stripe<const N: usize> {
 
 impl<const N: usize> Walk<N> {
     pub fn new(layouts: [&Layout; N]) -> Self {
-        let mut axes: SmallVec<[Axis<N>; 4]> = SmallVec::new();
+        let mut axes: SmallVec<Axis<N>, 4> = SmallVec::new();
         for (dim, &size) in layouts[0].shape.iter().enumerate().rev().filter(|&(_, &size)| size != 1) {
             let strides = layouts.map(|layout| layout.strides[dim]);
             match axes.last_mut() {
@@ -46,7 +46,7 @@ impl<const N: usize> Walk<N> {
             }
         }
         let (&run, outer) = axes.split_first().unwrap_or((&Axis::SINGLE, &[]));
-        Self { outer: SmallVec::from_slice(outer), run, offsets: layouts.map(|layout| layout.offset) }
+        Self { outer: SmallVec::from(outer), run, offsets: layouts.map(|layout| layout.offset) }
     }
 
     pub fn runs(&self) -> usize {

@@ -30,7 +30,7 @@ macro_rules! rearranging_methods {
         /// A view without `dim` if its size is 1, and else the same tensor.
         pub fn squeeze(&self, dim: isize) -> $crate::Result<Self> {
             let dim = $crate::shape::resolve_dim("squeeze", dim, self.rank())?;
-            let mut shape = $crate::shape::Dims::from_slice(self.shape());
+            let mut shape = $crate::shape::Dims::from(self.shape());
             if shape[dim] == 1 {
                 shape.remove(dim);
             }
@@ -39,7 +39,7 @@ macro_rules! rearranging_methods {
 
         /// A view with a new dim of size 1 at `dim`.
         pub fn unsqueeze(&self, dim: isize) -> $crate::Result<Self> {
-            let mut shape = $crate::shape::Dims::from_slice(self.shape());
+            let mut shape = $crate::shape::Dims::from(self.shape());
             shape.insert($crate::shape::resolve_dim("unsqueeze", dim, self.rank() + 1)?, 1);
             self.reshape(shape)
         }

@@ -54,7 +54,7 @@ fn labels_stay_text_whichever_delimiter_a_spreadsheet_expects() -> Result<()> {
     for (label, formula) in labels[plain.len()..].iter().zip(formulas) {
         assert!(label.contains('\'') && label.replace('\'', "") == formula, "{label:?}");
     }
-    for cell in [b',', b';', b'\t'].into_iter().flat_map(cells) {
+    for cell in b",;\t".iter().copied().flat_map(cells) {
         assert!(!cell.starts_with(['=', '+', '@', '\0']), "{cell:?}");
     }
     Ok(())

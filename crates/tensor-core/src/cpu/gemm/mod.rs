@@ -17,7 +17,7 @@ use std::ops::Range;
 pub use batched::{batched, matrix_at};
 pub use matrix::{Matrix, MatrixMut};
 pub use panels::Packed;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::sharing::Load;
 use super::simd::Scalar;
@@ -139,9 +139,9 @@ impl<T: Scalar> Product<'_, T> {
     }
 
     /// Up to `count` parts of about equal work.
-    fn split(self, count: usize, column_unit: usize) -> SmallVec<[Self; 2]> {
+    fn split(self, count: usize, column_unit: usize) -> SmallVec<Self, 2> {
         if count == 1 {
-            return smallvec![self];
+            return SmallVec::from([self]);
         }
         let (rows, columns, depth) = (self.a.rows, self.b.columns, self.a.columns);
         // Zero means no cut. Rounding can also reach the far edge, which would leave an empty part.
@@ -157,7 +157,7 @@ impl<T: Scalar> Product<'_, T> {
         let [first, second] = match (row, column) {
             (_, 1..) if by_columns && is_even => self.split_columns(column),
             (1.., _) => self.split_rows(row),
-            _ => return smallvec![self],
+            _ => return SmallVec::from([self]),
         };
         let mut parts = first.split(count / 2, column_unit);
         parts.extend(second.split(count - count / 2, column_unit));
