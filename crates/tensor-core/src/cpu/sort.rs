@@ -37,6 +37,15 @@ pub fn rank_rows<T: Element>(x: &Tensor<T>, wanted: Ranks) -> Result<Tensor<i64>
                     narrow.extend(keys.map(|(key, position)| key >> SPARE_BITS << SPARE_BITS | position));
                     rank(&mut narrow, wanted, ranks, |entry| (entry % (1 << SPARE_BITS)) as i64);
                 }
+                // Wide keys are selected alone, which moves half as much.
+                Ranks::Median => {
+                    narrow.clear();
+                    narrow.extend(keys.clone().map(|(key, _)| key));
+                    let (lower, &mut middle, _) = narrow.select_nth_unstable((row_len - 1) / 2);
+                    let earlier = lower.iter().filter(|&&key| key == middle).count();
+                    let found = keys.filter(|&(key, _)| key == middle).nth(earlier);
+                    ranks[0] = found.expect("the middle key is in the row").1 as i64;
+                }
                 _ => {
                     wide.clear();
                     wide.extend(keys.map(|(key, position)| u128::from(key) << 64 | u128::from(position)));
