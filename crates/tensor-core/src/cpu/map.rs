@@ -11,7 +11,7 @@ use super::stream::{self, Stream};
 use super::tasks::{ELEMENT_WORK, even_rows_per_task, is_worth_sharing, pieces};
 use super::traversal::{BLOCK, Reader, Traversal, blocks};
 use super::walk::Walk;
-use crate::formula::{Evaluator, Formula, Map};
+use crate::formula::{Evaluator, Formula, Map, Unary};
 use crate::shape::copy_dims;
 use crate::storage::Scratch;
 use crate::{Result, Tensor, parallel_for};
@@ -21,10 +21,13 @@ pub fn map<T: Scalar>(op: Map, inputs: &[&Tensor<T>], shape: &[usize]) -> Result
     traversal.result(|values| {
         let mut job = Job::new(&op, &traversal);
         job.outputs.push(values.as_mut_ptr());
-        if size_of_val(values) >= stream::MIN_BYTES {
+        // The divider limits `rsqrt`, and would stand idle while results are written.
+        if size_of_val(values) >= stream::MIN_BYTES && !matches!(op, Map::Unary(Unary::Rsqrt)) {
             let in_order = inputs.iter().filter(|input| traversal.is_in_order(input.layout()));
-            job.streamed =
-                Some(in_order.map(|input| SharedPtr(input.dense_values().as_ptr().cast_mut())).collect());
+            let starts: Vec<_> =
+                in_order.map(|input| SharedPtr(input.dense_values().as_ptr().cast_mut())).collect();
+            // With no large input to read, plain stores have the memory to themselves, and are faster.
+            job.streamed = Some(starts).filter(|starts| !starts.is_empty());
         }
         job.add_inputs(inputs, &traversal)?;
         op.evaluate(&job);
