@@ -28,6 +28,9 @@ impl<T: Float> Tensor<T> {
             "matmul: cannot multiply shapes {a:?} and {b:?}: the inner sizes {depth} and {other_depth} differ"
         );
         match (a.len(), b.len()) {
+            (1, 1) if self.layout().is_expanded() || other.layout().is_expanded() => {
+                Ok(self.try_mul(other)?.sum())
+            }
             (1, 1) => self
                 .try_contiguous()?
                 .times_matrix(ProductForm::Plain, &other.try_contiguous()?.unsqueeze(1)?, None)?
