@@ -7,7 +7,7 @@ use crate::{Result, bail, ensure};
 /// One number for each dim of a tensor. Up to four are stored inline.
 pub type Dims = SmallVec<usize, 4>;
 
-/// `Dims::from_slice`, without a call to `memcpy` at the ranks where that would show.
+/// `Dims::from`, without a call to `memcpy` at the ranks where that would show.
 #[inline(always)]
 pub fn copy_dims(dims: &[usize]) -> Dims {
     match *dims {

@@ -58,6 +58,7 @@ struct Cursor<T, const INPUTS: usize> {
     column: usize,
 }
 
+// These loops index, because iterators would double the time that they take to compile.
 impl<T: Scalar, const INPUTS: usize> Cursor<T, INPUTS> {
     const BROADCASTS: bool = INPUTS > 1 && INPUTS <= BROADCAST_INPUTS;
 

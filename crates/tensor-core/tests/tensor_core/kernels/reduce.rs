@@ -128,7 +128,7 @@ fn long_rows_take_in_each_value_once() -> Result<()> {
 }
 
 #[test]
-fn the_median_of_ties_is_the_middle_one_in_their_order() -> tensor_core::Result<()> {
+fn the_median_of_ties_is_the_middle_one_in_their_order() -> Result<()> {
     // In order, the positions are 1, 0, 2, 4, 5, 6 and 3.
     let x = Tensor::from([2.0_f64, 1.0, 2.0, 3.0, 2.0, 2.0, 2.0]);
     assert_eq!([x.median_dim(0)?.1.item()?, x.cast::<f32>().median_dim(0)?.1.item()?], [4, 4]);
